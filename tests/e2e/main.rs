@@ -1,0 +1,20 @@
+//! allowit in the real harnesses. Run it with `.ci/e2e`, which installs them and takes the network away.
+//!
+//! A test plays both other parties: the human, at a tmux terminal, and the model, behind a server on loopback. The
+//! harnesses' own permission prompts are off, so that only allowit stands between the model and the files.
+//!
+//! Everything goes through the interactive interface. A headless run ends its session, which cancels its requests.
+
+// Clippy's exemption for tests does not reach their helpers.
+#![allow(clippy::unwrap_used)]
+
+mod harness;
+mod model;
+mod scenarios;
+mod scratch;
+mod session;
+mod terminal;
+mod wire;
+
+/// How long any one step may take. Only a failing test waits this long.
+const PATIENCE: std::time::Duration = std::time::Duration::from_secs(60);
