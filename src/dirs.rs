@@ -1,0 +1,49 @@
+//! Where the user's and the organisation's files are.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+
+#[derive(Debug, Clone)]
+pub struct Dirs {
+    pub home: PathBuf,
+    pub config: PathBuf,
+    pub state: PathBuf,
+    pub cache: PathBuf,
+    pub organisation: PathBuf,
+}
+
+impl Dirs {
+    pub fn of_user() -> anyhow::Result<Self> {
+        let base = directories::BaseDirs::new().context("there is no home directory: set HOME")?;
+        Ok(Self {
+            home: base.home_dir().into(),
+            config: base.config_dir().join("allowit"),
+            // macOS has no state directory, and its data directory is its config directory.
+            state: base.state_dir().map_or_else(|| base.data_dir().join("allowit/state"), |dir| dir.join("allowit")),
+            cache: base.cache_dir().into(),
+            organisation: "/etc/allowit".into(),
+        })
+    }
+
+    /// The directory that `variable` names, or else `default` in the home.
+    pub fn in_home_unless(&self, variable: &str, default: &str) -> PathBuf {
+        absolute_variable(variable).unwrap_or_else(|| self.home.join(default))
+    }
+}
+
+pub fn absolute_variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute())
+}
+
+/// The file that running `program` by name would start. Folders that a checkout could supply are left out.
+pub fn on_path(program: &str) -> Option<PathBuf> {
+    let folders = std::env::var_os("PATH")?;
+    let is_users = |folder: &PathBuf| folder.is_absolute() && !folder.ends_with("node_modules/.bin");
+    std::env::split_paths(&folders).filter(is_users).map(|folder| folder.join(program)).find(|path| is_executable(path))
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    use std::os::unix::fs::PermissionsExt;
+    path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+}

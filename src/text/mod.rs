@@ -1,0 +1,83 @@
+//! Small helpers for text: word lists, wildcards, and making an agent's text safe to show or keep.
+
+mod redact;
+
+use std::borrow::Cow;
+
+pub use redact::{names_a_secret, redact};
+use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
+
+/// Whether `word` is in a list written as one string, with spaces between the words.
+pub fn listed(list: &str, word: &str) -> bool {
+    list.len() >= word.len() && list.split_ascii_whitespace().any(|item| item == word)
+}
+
+/// Matches a glob against text that is not a path, so that `*` matches `/` too.
+pub fn wildcard(pattern: &str, text: &str) -> bool {
+    if !has_wildcard(pattern) {
+        return pattern == text;
+    }
+    fn flat(text: &str) -> Cow<'_, str> {
+        if text.contains('/') { text.replace('/', "\u{1}").into() } else { text.into() }
+    }
+    fast_glob::glob_match(flat(pattern).as_bytes(), flat(text).as_bytes())
+}
+
+pub fn has_wildcard(pattern: &str) -> bool {
+    pattern.contains(['*', '?', '[', '{', '\\'])
+}
+
+/// One line in which every character shows: control, bidirectional and zero-width characters are escaped.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    use GeneralCategory::{Control, Format, LineSeparator, ParagraphSeparator};
+    let hides = |c: char| match c {
+        ' '..='~' => false,
+        _ => matches!(c.general_category(), Control | Format | LineSeparator | ParagraphSeparator),
+    };
+    if !text.contains(hides) {
+        return text.into();
+    }
+    text.chars().map(|c| if hides(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+/// At most `most` characters, with a count of the rest.
+pub fn shortened(text: &str, most: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}… ({} more characters)", &text[..end], text[end..].chars().count()).into(),
+        None => text.into(),
+    }
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A length of time in its largest whole unit, rounded to the nearest.
+pub fn duration(time: chrono::TimeDelta) -> String {
+    let seconds = usize::try_from((time.num_milliseconds() + 500) / 1000).unwrap_or(0);
+    match seconds {
+        0..60 => counted(seconds, "second"),
+        60..7170 => counted((seconds + 30) / 60, "minute"),
+        _ => counted((seconds + 1800) / 3600, "hour"),
+    }
+}
+
+/// Words as a shell would need them written.
+pub fn command_line<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || "_-+=/.,:@%…".contains(c);
+    let quoted = |word: &'a str| match !word.is_empty() && word.chars().all(is_plain) {
+        true => Cow::from(word),
+        false => format!("'{}'", word.replace('\'', r"'\''")).into(),
+    };
+    words.into_iter().map(quoted).collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hidden_characters_are_escaped_and_other_scripts_are_not() {
+        assert_eq!(printable("a\nb\u{1b}[2K\u{202e}\u{200b}é日"), "a\\nb\\u{1b}[2K\\u{202e}\\u{200b}é日");
+    }
+}

@@ -1,0 +1,129 @@
+//! Reading files and directories without ever blocking, and within limits.
+
+use std::ffi::OsString;
+use std::fs::OpenOptions;
+use std::io::{self, ErrorKind, Read};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use super::Workspace;
+
+/// How many files one directory tree is resolved into. Past it, the directory stands for them.
+pub const MAX_FILES: usize = 200_000;
+/// How many directory entries one call may look at in all.
+pub const MAX_ENTRIES: usize = 1_000_000;
+/// The largest script, policy or settings file that is read.
+pub const MAX_TEXT_BYTES: u64 = 4 << 20;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct TooMany;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum FileKind {
+    File,
+    Directory,
+    Link,
+    Special,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Entry {
+    pub name: OsString,
+    pub kind: FileKind,
+}
+
+/// What a walk does with an entry.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Visit {
+    /// Keep a file, or enter a directory.
+    Take,
+    Skip,
+}
+
+impl From<std::fs::FileType> for FileKind {
+    fn from(kind: std::fs::FileType) -> Self {
+        match () {
+            () if kind.is_dir() => Self::Directory,
+            () if kind.is_file() => Self::File,
+            () if kind.is_symlink() => Self::Link,
+            () => Self::Special,
+        }
+    }
+}
+
+/// What is at `path` itself, if anything.
+pub fn kind(path: &Path) -> Option<FileKind> {
+    path.symlink_metadata().ok().map(|file| file.file_type().into())
+}
+
+/// A regular file, opened so that a FIFO or a device put in its place cannot make us wait.
+fn open(path: &Path) -> io::Result<(std::fs::File, u64)> {
+    let not_regular = || io::Error::new(ErrorKind::InvalidInput, "not a regular file");
+    // Opening some devices has effects of its own, so look first.
+    if !path.metadata()?.is_file() {
+        return Err(not_regular());
+    }
+    let file = OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path)?;
+    let metadata = file.metadata()?;
+    if metadata.is_file() { Ok((file, metadata.len())) } else { Err(not_regular()) }
+}
+
+pub fn read_bytes(path: &Path, most: u64) -> io::Result<Vec<u8>> {
+    let (file, length) = open(path)?;
+    if length > most {
+        return Err(io::Error::new(ErrorKind::FileTooLarge, format!("larger than {} MiB", most >> 20)));
+    }
+    let mut bytes = Vec::with_capacity(usize::try_from(length).unwrap_or(0));
+    file.take(length).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// The first bytes of a file, or none if it cannot be read.
+pub fn head(path: &Path, most: u64) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let _ = open(path).and_then(|(file, _)| file.take(most).read_to_end(&mut bytes));
+    bytes
+}
+
+pub fn read_text(path: &Path) -> io::Result<String> {
+    Ok(text_of(&read_bytes(path, MAX_TEXT_BYTES)?))
+}
+
+pub fn text_of(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').into()
+}
+
+impl Workspace {
+    /// A directory's entries, sorted. One that cannot be read has none.
+    pub fn list(&self, directory: &Path) -> Result<Vec<Entry>, TooMany> {
+        let most = self.entries_left.get().min(MAX_FILES);
+        let entries = std::fs::read_dir(directory).into_iter().flatten().flatten().take(most + 1);
+        let entry =
+            |entry: std::fs::DirEntry| Some(Entry { kind: entry.file_type().ok()?.into(), name: entry.file_name() });
+        let mut entries: Vec<_> = entries.filter_map(entry).collect();
+        self.entries_left.set(self.entries_left.get().saturating_sub(entries.len()));
+        if entries.len() > most {
+            return Err(TooMany);
+        }
+        entries.sort_unstable();
+        Ok(entries)
+    }
+
+    /// The files at or below `root` that `visit` takes. Links are files here, and are not followed.
+    pub fn walk(&self, root: &Path, mut visit: impl FnMut(&Path, FileKind) -> Visit) -> Result<Vec<PathBuf>, TooMany> {
+        let mut found = Vec::new();
+        let mut waiting = Vec::from_iter(kind(root).map(|kind| (root.to_path_buf(), kind)));
+        while let Some((path, kind)) = waiting.pop() {
+            match (visit(&path, kind), kind) {
+                (Visit::Skip, _) => {}
+                (Visit::Take, FileKind::Directory) => {
+                    waiting
+                        .extend(self.list(&path)?.into_iter().rev().map(|entry| (path.join(entry.name), entry.kind)));
+                }
+                (Visit::Take, _) if found.len() == MAX_FILES => return Err(TooMany),
+                (Visit::Take, _) => found.push(path),
+            }
+        }
+        Ok(found)
+    }
+}

@@ -1,0 +1,159 @@
+//! What this session did to which files.
+//!
+//! Each path has a record of its own, so a look-up costs the same after ten thousand calls as after one. A record
+//! that is missing or damaged only ever means that a file is taken for the user's.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+use sha1::{Digest, Sha1};
+
+use super::{Repository, Workspace, files};
+use crate::digest;
+use crate::store::SessionFiles;
+
+/// File times come from a clock that can lag by a few ticks.
+const CLOCK_SLACK: Duration = Duration::from_millis(20);
+/// How many paths one call may record as created or edited.
+const MAX_RECORDS: usize = 2000;
+const MAX_EDITED_BYTES: u64 = 16 << 20;
+
+/// What a call that is about to run will do to a path.
+#[derive(Debug, Clone, Copy)]
+pub enum Touch<'a> {
+    Write,
+    MoveFrom(&'a Path),
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+enum Record {
+    /// Absent until then. What was born at or below the path since is the session's.
+    Created { since: SystemTime },
+    /// The user's file, moved here.
+    Moved,
+    /// The id that git gives the content that the first edit found.
+    Edited { blob: String },
+}
+
+pub struct Journal {
+    files: SessionFiles,
+    folder: OnceCell<PathBuf>,
+    is_empty: OnceCell<bool>,
+    directories: RefCell<BTreeMap<OsString, Option<Record>>>,
+}
+
+impl Journal {
+    pub fn new(files: SessionFiles) -> Self {
+        Self { files, folder: OnceCell::new(), is_empty: OnceCell::new(), directories: RefCell::default() }
+    }
+
+    fn folder(&self) -> &Path {
+        self.folder.get_or_init(|| self.files.name("files"))
+    }
+
+    fn name(&self, path: &Path) -> PathBuf {
+        self.folder().join(digest::file_name(path.as_os_str().as_encoded_bytes()))
+    }
+
+    fn record(&self, path: &Path) -> Option<Record> {
+        if *self.is_empty.get_or_init(|| !self.files.store.path(self.folder()).exists()) {
+            return None;
+        }
+        // A record that cannot be read might have said that the file was moved here.
+        self.files.store.read(self.name(path)).unwrap_or(Some(Record::Moved))
+    }
+
+    fn nearest(&self, path: &Path) -> Option<Record> {
+        self.record(path).or_else(|| {
+            let mut known = self.directories.borrow_mut();
+            path.ancestors()
+                .skip(1)
+                .find_map(|above| known.entry(above.into()).or_insert_with(|| self.record(above)).clone())
+        })
+    }
+
+    /// Since when `path` has been the session's own, if it is.
+    fn owned_since(&self, path: &Path) -> Option<SystemTime> {
+        let Record::Created { since } = self.nearest(path)? else { return None };
+        let born = path.symlink_metadata().and_then(|file| file.created().or_else(|_| file.modified())).ok()?;
+        (born + CLOCK_SLACK >= since).then_some(since)
+    }
+}
+
+impl Workspace {
+    pub fn is_sessions_own(&self, path: &Path) -> bool {
+        self.journal.as_ref().is_some_and(|journal| journal.owned_since(path).is_some())
+    }
+
+    /// Whether git can bring back what `path` held before this session first edited it.
+    pub(super) fn was_clean_at_first_edit(&self, path: &Path) -> bool {
+        let Some(Record::Edited { blob }) = self.journal.as_ref().and_then(|journal| journal.record(path)) else {
+            return false;
+        };
+        Repository::containing(path).is_some_and(|repository| self.git.has_object(&repository, &blob))
+    }
+
+    /// Notes what a call is about to do. Storage that fails here costs a needless pause later, never a refusal now.
+    pub fn record<'a>(&self, touches: impl Iterator<Item = (&'a Path, Touch<'a>)>) {
+        let Some(journal) = &self.journal else { return };
+        let (mut written, mut moved_in) = (0, BTreeSet::new());
+        for (path, touch) in touches {
+            let record = match touch {
+                Touch::Write if written == MAX_RECORDS || moved_in.contains(path) => continue,
+                Touch::Write => self.first_write(journal, path).inspect(|_| written += 1),
+                Touch::MoveFrom(source) => {
+                    let moved = self.after_move(
+                        journal,
+                        source,
+                        path,
+                        moved_in.iter().any(|inner: &&Path| inner.starts_with(source)),
+                    );
+                    moved_in.insert(path);
+                    moved.map(|record| (path, record))
+                }
+            };
+            if let Some((path, record)) = record {
+                let _ = self.store.jot(journal.name(path), &record);
+            }
+        }
+    }
+
+    fn first_write<'a>(&self, journal: &Journal, path: &'a Path) -> Option<(&'a Path, Record)> {
+        let recorded = journal.record(path);
+        // The highest missing directory is made along with the file.
+        if let Some(new) = path.ancestors().take_while(|path| files::kind(path).is_none()).last() {
+            let is_covered = recorded.is_none() && new.parent().is_some_and(|parent| self.is_sessions_own(parent));
+            return (!is_covered && !self.is_scratch(path))
+                .then(|| (new, Record::Created { since: SystemTime::now() }));
+        }
+        if recorded.is_some() || self.is_scratch(path) || self.is_sessions_own(path) {
+            return None;
+        }
+        let content = files::read_bytes(path, MAX_EDITED_BYTES).ok()?;
+        let blob = Sha1::new().chain_update(format!("blob {}\0", content.len())).chain_update(content).finalize();
+        Some((path, Record::Edited { blob: hex::encode(blob) }))
+    }
+
+    fn after_move(&self, journal: &Journal, source: &Path, path: &Path, holds_moved: bool) -> Option<Record> {
+        if files::kind(source).is_none() && !holds_moved {
+            // Made earlier in the same call, so this is a write of new text.
+            return self.first_write(journal, path).filter(|(new, _)| *new == path).map(|(_, record)| record);
+        }
+        if self.is_scratch(path) {
+            return None;
+        }
+        let is_all_own = || {
+            self.walk(source, |_, _| files::Visit::Take)
+                .is_ok_and(|all| all.iter().all(|file| self.is_sessions_own(file)))
+        };
+        Some(match journal.owned_since(source).filter(|_| !holds_moved && is_all_own()) {
+            Some(_) if files::kind(path).is_some() => return self.first_write(journal, path).map(|(_, record)| record),
+            Some(since) => Record::Created { since },
+            None => Record::Moved,
+        })
+    }
+}

@@ -1,0 +1,131 @@
+//! What names and places say about a path: build output, caches, temp directories, system directories.
+
+use std::path::{Path, PathBuf};
+
+use super::Workspace;
+use crate::dirs::{absolute_variable, is_executable};
+use crate::text::listed;
+
+/// Names that only tools use, so they are disposable whether git ignores them or not.
+const CACHE_NAMES: &str = "node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .nox .venv .next .nuxt .turbo \
+    .parcel-cache .svelte-kit .angular .vite .gradle .nyc_output .eslintcache .stylelintcache .dart_tool .zig-cache \
+    zig-cache .stack-work dist-newstyle .pnpm-store .sass-cache .hypothesis .ipynb_checkpoints .docusaurus .astro .expo \
+    bower_components DerivedData CMakeFiles CMakeCache.txt .coverage .DS_Store Thumbs.db nohup.out .eggs \
+    .phpunit.result.cache .swc .wireit .nx";
+const CACHE_EXTENSIONS: &str = "pyc pyo egg-info tsbuildinfo pid";
+/// Names that mean build output where git ignores them.
+const OUTPUT_NAMES: &str = "target dist build out _build .build _site site public bin obj lib es esm cjs pkg gen \
+    generated __generated__ vendor deps venv env .env coverage htmlcov .output .cache cache tmp temp .tmp log logs Pods \
+    Carthage storybook-static playwright-report test-results blob-report .terraform .terragrunt-cache cdk.out .serverless \
+    .aws-sam .vercel .netlify .yarn .bundle zig-out release debug Release Debug TestResults";
+const OUTPUT_EXTENSIONS: &str = "o obj a so dylib dll exe lib class jar war wasm map d log tmp out test prof lcov gcda gcno \
+    rlib whl tgz gem nupkg vsix beam hi elc aux toc lock cache";
+const LOCK_FILES: &str = "package-lock.json pnpm-lock.yaml bun.lockb";
+/// Outside git, these are build output when they stand beside a manifest.
+const CONVENTIONAL_OUTPUT: &str = "target dist build out coverage";
+const MANIFESTS: &str =
+    "package.json Cargo.toml pyproject.toml setup.py pom.xml build.gradle build.gradle.kts CMakeLists.txt go.mod";
+const HOME_CACHES: &str = ".cache .npm .cargo/registry .cargo/git .m2/repository .gradle/caches .yarn/berry/cache \
+    .bun/install/cache .local/share/pnpm/store go/pkg .nuget/packages Library/Caches Library/Developer/Xcode/DerivedData";
+const SYSTEM_CACHES: &str = "/var/cache /var/lib/apt/lists";
+const TEMP: &str = "/tmp /var/tmp /dev/shm /private/tmp /private/var/tmp /var/folders /private/var/folders";
+/// Everything at or below these belongs to the system.
+const SYSTEM_TREES: &str = "/etc /usr /bin /sbin /lib /lib32 /lib64 /boot /var/lib /var/db /var/spool /var/backups /System \
+    /Library /private/etc";
+/// These are system directories, and so is what is directly in them.
+const SYSTEM_PARENTS: &str = "/var /var/www /opt /srv /home /Users /mnt /media /Volumes /data /Applications";
+const SYSTEM_TOPS: &str = "/ /root /dev /proc /sys /run /nix /snap";
+
+fn name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+fn extension(path: &Path) -> &str {
+    path.extension().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+fn under_any(list: &str, path: &Path) -> bool {
+    list.split_ascii_whitespace().any(|directory| path.starts_with(directory))
+}
+
+pub fn has_cache_name(path: &Path) -> bool {
+    listed(CACHE_NAMES, name(path)) || listed(CACHE_EXTENSIONS, extension(path))
+}
+
+/// Tools mark their own directories: <https://bford.info/cachedir/>, and Python's virtual environments.
+pub fn is_cache_directory(path: &Path) -> bool {
+    ["CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt"].iter().any(|mark| path.join(mark).exists())
+        && !path.join(".git").exists()
+        && !path.join("CMakeLists.txt").exists()
+}
+
+pub fn has_output_name(directory: &Path) -> bool {
+    let name = name(directory);
+    listed(OUTPUT_NAMES, name)
+        || ["cmake-build-", "build-", "dist-", "bazel-"].iter().any(|start| name.starts_with(start))
+}
+
+/// Whether a file that git ignores was made by a build.
+pub fn is_output_file(path: &Path) -> bool {
+    let is_compiled = |from: &str| path.with_extension("").with_extension(from).exists();
+    listed(OUTPUT_EXTENSIONS, extension(path))
+        || listed(LOCK_FILES, name(path))
+        || name(path).starts_with("coverage.")
+        || (listed("js ts css", extension(path))
+            && ["ts", "tsx", "scss"].iter().any(|from| !name(path).ends_with(&format!(".{from}")) && is_compiled(from)))
+        || (is_executable(path) && extension(path).is_empty())
+        || (is_executable(path) && !super::files::head(path, 2).starts_with(b"#!") && !super::has_secret_name(path))
+}
+
+pub fn is_conventional_output(directory: &Path) -> bool {
+    listed(CONVENTIONAL_OUTPUT, name(directory))
+        && MANIFESTS.split_ascii_whitespace().any(|manifest| directory.with_file_name(manifest).exists())
+}
+
+/// Whether the name alone makes `path` a system directory, on any machine.
+pub fn is_system_path(path: &Path) -> bool {
+    let is_one_of = |list, path: &Path| path.to_str().is_some_and(|path| listed(list, path));
+    let is_system = under_any(SYSTEM_TREES, path)
+        || is_one_of(SYSTEM_TOPS, path)
+        || path.ancestors().take(2).any(|path| is_one_of(SYSTEM_PARENTS, path));
+    is_system && !under_any(TEMP, path) && !under_any(SYSTEM_CACHES, path) && !path.ancestors().any(has_cache_name)
+}
+
+impl Workspace {
+    fn temp_directories(&self) -> &[PathBuf] {
+        self.temp.get_or_init(|| {
+            let own = absolute_variable("TMPDIR").map(|path| self.real(&path)).filter(|path| path.parent().is_some());
+            TEMP.split(' ').map(PathBuf::from).chain(own.filter(|path| path != self.home())).collect()
+        })
+    }
+
+    /// The home and the project, which are precious even inside a temp directory.
+    pub(super) fn kept_places(&self) -> impl Iterator<Item = &Path> {
+        [self.project(), self.home()]
+            .into_iter()
+            .filter(|place| !self.temp_directories().iter().any(|temp| temp == place))
+    }
+
+    /// Whether `path` is in a temp or cache directory, with no home or project between the two.
+    pub fn is_scratch(&self, path: &Path) -> bool {
+        let in_home = path.strip_prefix(self.home()).ok();
+        let home_cache =
+            HOME_CACHES.split_ascii_whitespace().find(|cache| in_home.is_some_and(|path| path.starts_with(cache)));
+        let home_cache = home_cache.map(|cache| self.home().join(cache));
+        let system_caches = SYSTEM_CACHES.split(' ').map(Path::new);
+        let others = self.temp_directories().iter().chain(&home_cache).chain([&self.dirs.cache]);
+        others
+            .map(PathBuf::as_path)
+            .chain(system_caches)
+            .filter(|scratch| path.starts_with(scratch))
+            .any(|scratch| !self.kept_places().any(|kept| kept.starts_with(scratch) && path.starts_with(kept)))
+    }
+
+    /// Whether `path` is one of this machine's system directories. A project may live in one, as in `/usr/src/app`.
+    pub fn is_system(&self, path: &Path) -> bool {
+        is_system_path(path)
+            && !self
+                .kept_places()
+                .any(|kept| !listed("/ /etc /usr /var", &kept.to_string_lossy()) && path.starts_with(kept))
+    }
+}

@@ -1,0 +1,87 @@
+//! Facts about files and git, asked lazily. It alone says whether losing a path loses work.
+//!
+//! It knows nothing of calls or rules, and changes nothing but the session's journal.
+
+pub mod files;
+pub mod git;
+mod journal;
+mod kinds;
+mod paths;
+mod repository;
+mod secrets;
+mod unsaved;
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+pub use journal::Touch;
+pub use kinds::{has_cache_name, has_output_name, is_system_path};
+pub use paths::{Last, normalised};
+pub use repository::Repository;
+pub use secrets::{has_secret_name, is_secret, is_secret_directory};
+pub use unsaved::Loss;
+
+use crate::dirs::Dirs;
+use crate::store::{SessionFiles, Store};
+
+pub struct Workspace {
+    pub dirs: Dirs,
+    pub store: Store,
+    pub git: git::Git,
+    started_in: PathBuf,
+    journal: Option<journal::Journal>,
+    home: OnceCell<PathBuf>,
+    project: OnceCell<PathBuf>,
+    temp: OnceCell<Vec<PathBuf>>,
+    real_directories: RefCell<BTreeMap<OsString, PathBuf>>,
+    entries_left: Cell<usize>,
+}
+
+impl Workspace {
+    /// `started_in` is the directory that the session, or the command, started in.
+    pub fn new(dirs: Dirs, started_in: PathBuf, session: Option<&str>) -> Self {
+        let store = Store::at(&dirs.state);
+        Self {
+            journal: session.map(|session| journal::Journal::new(SessionFiles::new(&store, session))),
+            dirs,
+            store,
+            git: git::Git::default(),
+            started_in,
+            home: OnceCell::new(),
+            project: OnceCell::new(),
+            temp: OnceCell::new(),
+            real_directories: RefCell::default(),
+            entries_left: Cell::new(files::MAX_ENTRIES),
+        }
+    }
+
+    pub fn home(&self) -> &Path {
+        self.home.get_or_init(|| self.real(&self.dirs.home))
+    }
+
+    pub fn started_in(&self) -> PathBuf {
+        self.real(&self.started_in)
+    }
+
+    /// The top of the repository that the session started in, or else that directory.
+    pub fn project(&self) -> &Path {
+        self.project.get_or_init(|| self.top_level(&self.started_in()))
+    }
+
+    pub fn top_level(&self, directory: &Path) -> PathBuf {
+        Repository::containing(directory).map_or_else(|| directory.into(), |repository| repository.root)
+    }
+
+    /// A path as a person reads it best from `cwd`.
+    pub fn show(&self, path: &Path, cwd: &Path) -> String {
+        let shown = match (path.strip_prefix(cwd), path.strip_prefix(self.home())) {
+            (Ok(inside), _) if !inside.as_os_str().is_empty() && cwd.parent().is_some() => inside.into(),
+            (_, Ok(inside)) => Path::new("~").join(inside),
+            _ => path.into(),
+        };
+        // Escaped rather than lossy, so that two names never look alike to a fingerprint.
+        shown.into_os_string().into_string().unwrap_or_else(|raw| raw.as_encoded_bytes().escape_ascii().to_string())
+    }
+}

@@ -1,0 +1,97 @@
+//! Resolving paths as the kernel would, including ones that do not exist yet.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Component, Path, PathBuf};
+
+use unicase::UniCase;
+
+use super::Workspace;
+
+/// As many links as Linux follows for one path.
+const MAX_LINKS: u32 = 40;
+
+/// Whether a link in the last component is followed (`cat`) or is itself the file (`rm`).
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Last {
+    Follow,
+    Keep,
+}
+
+/// An absolute path with `.` and `..` removed by spelling alone, as `cd` does.
+pub fn normalised(path: &Path) -> PathBuf {
+    let mut clean = PathBuf::with_capacity(path.as_os_str().len());
+    for component in path.components() {
+        match component {
+            Component::ParentDir => drop(clean.pop()),
+            Component::CurDir => {}
+            _ => clean.push(component),
+        }
+    }
+    clean
+}
+
+impl Workspace {
+    /// An absolute path with every link followed.
+    pub fn real(&self, path: &Path) -> PathBuf {
+        self.real_directory(path, &mut { MAX_LINKS })
+    }
+
+    pub fn resolve(&self, path: &Path, last: Last) -> PathBuf {
+        self.resolve_within(path, last, &mut { MAX_LINKS })
+    }
+
+    fn resolve_within(&self, path: &Path, last: Last, links: &mut u32) -> PathBuf {
+        let Some(parent) = path.parent() else { return path.into() };
+        let mut resolved = self.real_directory(parent, links);
+        let Some(name) = path.file_name() else {
+            resolved.pop();
+            return resolved;
+        };
+        resolved.push(name);
+        match (last == Last::Follow && *links > 0).then(|| resolved.read_link()) {
+            // The links in /dev and /proc describe this process, not the one that will run.
+            Some(Ok(target)) if !resolved.starts_with("/dev") && !resolved.starts_with("/proc") => {
+                *links -= 1;
+                resolved.pop();
+                self.resolve_within(&resolved.join(target), last, links)
+            }
+            _ => resolved,
+        }
+    }
+
+    fn real_directory(&self, path: &Path, links: &mut u32) -> PathBuf {
+        if let Some(known) = self.real_directories.borrow().get(path.as_os_str()) {
+            return known.clone();
+        }
+        // No system call takes a longer path, and recursing through one could exhaust the stack.
+        if path.as_os_str().len() > libc::PATH_MAX as usize {
+            return normalised(path);
+        }
+        let real = self.resolve_within(path, Last::Follow, links);
+        self.real_directories.borrow_mut().insert(path.into(), real.clone());
+        real
+    }
+
+    /// Whether the file system that holds `path` takes `A` and `a` for the same name.
+    pub fn ignores_case(&self, path: &Path) -> bool {
+        let identity = |path: &Path| path.symlink_metadata().ok().map(|file| (file.dev(), file.ino()));
+        let swap = |c: char| if c.is_ascii_lowercase() { c.to_ascii_uppercase() } else { c.to_ascii_lowercase() };
+        let probe = |existing: &Path| {
+            let name =
+                existing.file_name()?.to_str().filter(|name| name.contains(|c: char| c.is_ascii_alphabetic()))?;
+            let swapped = existing.with_file_name(name.chars().map(swap).collect::<String>());
+            Some(Some(identity(existing)?) == identity(&swapped))
+        };
+        path.ancestors().find_map(probe).unwrap_or(false)
+    }
+
+    /// `path` with each name as the directory lists it, which is how git knows it.
+    pub fn as_listed(&self, path: &Path) -> PathBuf {
+        path.iter().fold(PathBuf::new(), |parent, name| {
+            let wanted = UniCase::new(name.to_string_lossy());
+            let names: Vec<_> = self.list(&parent).unwrap_or_default().into_iter().map(|entry| entry.name).collect();
+            let alike = names.iter().find(|listed| UniCase::new(listed.to_string_lossy()) == wanted);
+            parent.join(alike.filter(|_| !names.iter().any(|listed| listed == name)).map_or(name, |listed| listed))
+        })
+    }
+}
