@@ -1,0 +1,311 @@
+//! Recording changes to files, and remembering them for the rest of the call.
+
+use std::path::{Path, PathBuf};
+
+use super::Machine;
+use super::locate::Located;
+use super::overlay::Node;
+use crate::effects::value::{Depth, Value};
+use crate::effects::{Change, Extent, Hazard, Kind, Location, Sink, Verb};
+use crate::workspace::files::FileKind;
+use crate::workspace::{self, Last};
+
+const DISKS: &str = "sd hd vd xvd nvme mmcblk disk rdisk md dm- mapper/";
+
+impl Change {
+    fn new(at: Location, verb: Verb, extent: Extent) -> Self {
+        let at_stake = Some(at.path.clone());
+        Self { at, verb, extent, at_stake, spared: Vec::new(), moved_from: None, text: None, old_text: None }
+    }
+}
+
+impl Machine<'_> {
+    /// Records a change whose text is not known.
+    pub fn change(&mut self, path: &Value, verb: Verb, extent: Extent) {
+        for change in self.changes_to(path, verb, extent) {
+            self.commit(change, None);
+        }
+    }
+
+    /// Records a change to a path that git has named.
+    pub fn change_at(&mut self, path: PathBuf, verb: Verb, extent: Extent) {
+        let change = self.against_overlay(Change::new(Location::of(path), verb, extent));
+        self.commit(change, None);
+    }
+
+    /// Records text written to a file: all of its new content or, with [`Verb::Edit`], an addition.
+    pub fn write(&mut self, path: &Value, verb: Verb, text: &Value) {
+        if path.starts_with("/dev/tcp/") || path.starts_with("/dev/udp/") {
+            return self.expose(&text.taint, Sink::Network);
+        }
+        if path.starts_with("/dev/pts/") {
+            return self.prompt(text);
+        }
+        for mut change in self.changes_to(path, verb, Extent::Itself) {
+            change.verb = match verb {
+                Verb::Overwrite if text.trim().is_empty() => Verb::Empty,
+                Verb::Overwrite if text.taint.committed => Verb::Revert,
+                // Text made from the file itself, as by `jq … a > b && mv b a`, is an edit of it.
+                Verb::Overwrite if text.taint.comes_from(&change.at.path) => Verb::Edit,
+                verb => verb,
+            };
+            change.text = Some(text.shared());
+            let mut content = match (verb, self.overlay.get(&change.at.path)) {
+                (Verb::Edit, Node { text: Some(earlier), .. }) => earlier,
+                (Verb::Edit, Node { kind: Some(_), mirrors: Some(disk), .. }) => self.content_before_appending(&disk),
+                _ => Value::default(),
+            };
+            if self.spend_on(&content) {
+                content.push(text);
+                self.commit(change, Some(content));
+            }
+        }
+    }
+
+    fn content_before_appending(&self, disk: &Path) -> Value {
+        let text = (self.depth >= Depth::Contents && !workspace::is_secret(disk))
+            .then(|| workspace::files::read_text(disk).ok());
+        text.flatten()
+            .map_or_else(|| Value::from(format!("{}\n", &*Value::unknown())).needing(Depth::Contents), Value::from)
+    }
+
+    pub fn edit(&mut self, path: &Value, old: &str, new: &str) {
+        for change in self.changes_to(path, Verb::Edit, Extent::Itself) {
+            self.commit(Change { text: Some(String::from(new).into()), old_text: Some(old.into()), ..change }, None);
+        }
+    }
+
+    pub fn make_directory(&mut self, path: &Value) {
+        if !self.is_directory(path) {
+            for change in self.changes_to(path, Verb::MakeDirectory, Extent::Itself) {
+                let missing = change.at.path.ancestors().take_while(|above| self.overlay.get(above).kind.is_none());
+                for directory in missing.take(64).collect::<Vec<_>>().into_iter().rev() {
+                    self.overlay.set(directory, Node { kind: Some(FileKind::Directory), ..Node::default() });
+                }
+                self.emit(Kind::Change(Box::new(change)));
+            }
+        }
+    }
+
+    pub fn make_link(&mut self, path: &Value, target: &Value) {
+        let target =
+            self.place(&if target.starts_with('/') { target.clone() } else { path.directory_name().child(target) });
+        if let Located::Local(at) = self.locate(path, Last::Keep) {
+            let change = self.against_overlay(Change::new(at, Verb::Overwrite, Extent::Itself));
+            self.overlay.set(&change.at.path, Node { kind: Some(FileKind::Link), link: target, ..Node::default() });
+            self.emit(Kind::Change(Box::new(change)));
+        }
+    }
+
+    /// Records that `to` gets what is at `from`. With `verb` [`Verb::Create`], nothing there is overwritten.
+    pub fn transfer(&mut self, from: &Value, to: &Value, verb: Verb, is_move: bool) {
+        let last = if is_move { Last::Keep } else { Last::Follow };
+        let (Located::Local(source), Located::Local(at)) = (self.locate(from, last), self.locate(to, last)) else {
+            self.want(from);
+            self.change(to, verb, Extent::Itself);
+            return if is_move {
+                self.change(from, Verb::MoveAway, Extent::Tree)
+            };
+        };
+        if at.path.starts_with("/dev") && !at.path.starts_with("/dev/shm") {
+            let content = self.read(from);
+            if is_move {
+                self.change(from, Verb::Remove, Extent::Tree)
+            } else {
+                self.print_to_device(to, content)
+            }
+            return;
+        }
+        let (node, old) = (self.overlay.get(&source.path), self.overlay.get(&at.path));
+        let is_tree = node.kind == Some(FileKind::Directory);
+        let is_edit = node.mirrors.as_ref() == Some(&at.path)
+            || node.text.as_ref().is_some_and(|text| text.taint.comes_from(&at.path))
+            || (node.text.is_none()
+                && node.mirrors.as_ref().zip(old.mirrors.as_ref()).is_some_and(|(a, b)| have_same_content(a, b)));
+        let extent = node.mirrors.clone().filter(|_| is_tree).map_or(Extent::Itself, Extent::Like);
+        let verb = if is_tree {
+            Verb::Create
+        } else if is_edit {
+            Verb::Edit
+        } else {
+            verb
+        };
+        let change = Change {
+            moved_from: is_move.then(|| node.holds.clone().unwrap_or_else(|| source.path.clone())),
+            text: node.text.as_ref().map(Value::shared),
+            ..self.against_overlay(Change::new(at, verb, extent))
+        };
+        let lands = old.kind.is_none() || (!is_tree && verb != Verb::Create);
+        if lands && source.path != change.at.path && self.spend(self.overlay.below(&source.path).count()) {
+            self.overlay.transfer(&source.path, &change.at.path, !is_move);
+            if verb == Verb::Edit || !self.is_sure() {
+                let landed = self.overlay.get(&change.at.path);
+                self.overlay.set(
+                    &change.at.path,
+                    Node { holds: old.holds.filter(|_| old.kind.is_some()).or(landed.holds.clone()), ..landed },
+                );
+            }
+        }
+        let moves = is_move && source.path != change.at.path;
+        self.emit(Kind::Change(Box::new(change)));
+        if moves {
+            let away = Change::new(source, Verb::MoveAway, Extent::Tree);
+            if lands { self.commit(away, None) } else { self.emit(Kind::Change(Box::new(away))) }
+        }
+    }
+
+    fn print_to_device(&mut self, device: &Value, content: Value) {
+        if crate::text::listed("/dev/stdout /dev/stderr /dev/tty", device) {
+            self.print(content)
+        } else {
+            self.write(device, Verb::Overwrite, &content)
+        }
+    }
+
+    /// The files that the call has put at or below `directory`, which a commit there could take in.
+    pub fn files_made_in(&self, directory: &Path) -> Vec<PathBuf> {
+        self.overlay
+            .below(directory)
+            .filter(|(_, node)| node.kind == Some(FileKind::File))
+            .map(|(path, _)| path.clone())
+            .collect()
+    }
+
+    /// The changes that acting on `path` may make. What is not a change to a local file is recorded here and now.
+    fn changes_to(&mut self, path: &Value, verb: Verb, extent: Extent) -> Vec<Change> {
+        self.want(path);
+        let destroys = matches!(verb, Verb::Remove | Verb::Empty);
+        let is_read_only = |machine: &Self| {
+            let mount = machine.host.as_ref().and_then(|host| host.mount_of(Path::new(&*machine.absolute(path))));
+            mount.is_some_and(|mount| !mount.is_writable)
+        };
+        if path.is_empty() || is_read_only(self) || !self.spend(2) {
+            return Vec::new();
+        }
+        let changes = match self.locate(path, if verb.deletes() { Last::Keep } else { Last::Follow }) {
+            Located::Local(at) if self.is_device(&at.path, verb) => Vec::new(),
+            // A glob that matched nothing is passed on as it stands.
+            Located::Local(at)
+                if verb.deletes()
+                    && self.depth > Depth::Patterns
+                    && path.contains(['*', '?'])
+                    && self.overlay.get(&at.path).kind.is_none() =>
+            {
+                Vec::new()
+            }
+            Located::Local(at) => vec![Change::new(at, verb, extent)],
+            Located::Within { .. } | Located::Unknown if self.in_file && self.depth > Depth::Patterns => Vec::new(),
+            Located::Within { directory, start, rest } => {
+                let possible =
+                    |path| Change::new(Location { is_certain: false, ..Location::of(path) }, verb, extent.clone());
+                let named = possible(directory.join(format!("{start}…{rest}")));
+                let looks = destroys && self.depth > Depth::Patterns && self.depth >= path.taint.needs;
+                let others = if looks { self.possible_targets(directory, &start) } else { Vec::new() };
+                std::iter::once(named)
+                    .chain(others.into_iter().map(|path| Change { extent: Extent::Tree, ..possible(path) }))
+                    .collect()
+            }
+            Located::Remote(remote) => {
+                self.change_remote(&remote, verb, &extent);
+                Vec::new()
+            }
+            Located::Unknown => {
+                if destroys
+                    && verb.deletes()
+                    && self.host.as_ref().is_none_or(|host| !host.is_throwaway || !host.mounts.is_empty())
+                {
+                    self.hazard(Hazard::UnknownTarget, self.absolute(path));
+                }
+                Vec::new()
+            }
+        };
+        changes.into_iter().map(|change| self.against_overlay(change)).collect()
+    }
+
+    fn possible_targets(&mut self, directory: PathBuf, start: &str) -> Vec<PathBuf> {
+        let Ok(entries) = self.workspace.list(&directory) else { return vec![directory] };
+        self.spend(entries.len());
+        let named = entries.into_iter().filter(|entry| entry.name.as_encoded_bytes().starts_with(start.as_bytes()));
+        named.map(|entry| directory.join(entry.name)).collect()
+    }
+
+    fn is_device(&mut self, path: &Path, verb: Verb) -> bool {
+        let Some(name) =
+            path.to_str().and_then(|path| path.strip_prefix("/dev/")).filter(|name| !name.starts_with("shm"))
+        else {
+            return false;
+        };
+        if DISKS.split(' ').any(|disk| name.starts_with(disk)) && verb != Verb::Permissions {
+            self.hazard(Hazard::Disk, path);
+        }
+        true
+    }
+
+    fn change_remote(&mut self, path: &Path, verb: Verb, extent: &Extent) {
+        let Some(host) = self.host.clone() else { return };
+        let whole = if path.ends_with("*") { path.parent().unwrap_or(path) } else { path };
+        let is_sweeping =
+            (*extent == Extent::Tree || whole != path) && matches!(verb, Verb::Remove | Verb::Permissions);
+        if verb == Verb::Remove && host.mount_of(path).is_some() {
+            self.hazard(Hazard::Volume, path);
+        } else if !host.is_throwaway && !self.is_device(path, verb) && is_sweeping && workspace::is_system_path(whole) {
+            self.hazard(Hazard::RemoteSystem, path);
+        }
+    }
+
+    /// Works out whose content is at stake, given what the call has already moved and deleted.
+    fn against_overlay(&self, change: Change) -> Change {
+        let node = self.overlay.get(&change.at.path);
+        let at_stake = node.holds.filter(|_| node.kind.is_some());
+        let replaced = self.overlay.below(&change.at.path).filter(|(path, node)| node.holds.as_ref() != Some(path));
+        let spared = replaced
+            .filter_map(|(path, _)| Some(at_stake.as_ref()?.join(path.strip_prefix(&change.at.path).ok()?)))
+            .collect();
+        Change { at_stake, spared, ..change }
+    }
+
+    fn commit(&mut self, change: Change, content: Option<Value>) {
+        let path = &change.at.path;
+        self.spend(change.spared.len());
+        if change.verb == Verb::Remove {
+            // What was moved into a directory goes with it.
+            let moved_in = self
+                .overlay
+                .below(path)
+                .filter(|(inner, node)| node.kind.is_some() && node.holds.as_ref().is_some_and(|held| held != *inner));
+            for (inner, node) in moved_in.map(|(inner, node)| (inner.clone(), node.holds.clone())).collect::<Vec<_>>() {
+                self.emit(Kind::Change(Box::new(Change {
+                    at_stake: node,
+                    ..Change::new(Location::of(inner), Verb::Remove, Extent::Tree)
+                })));
+            }
+        }
+        let old = self.overlay.get(path);
+        let is_file = old.kind != Some(FileKind::Directory);
+        let keeps = matches!(change.verb, Verb::Edit | Verb::Create) || !self.is_sure();
+        let node = match (change.verb, content) {
+            _ if !change.at.is_certain => None,
+            (verb, _) if verb.deletes() => self.is_sure().then(Node::default),
+            (Verb::Permissions | Verb::Discard, _) => None,
+            (_, None) if keeps && old.kind.is_some() => None,
+            (_, text) => is_file.then(|| Node {
+                kind: Some(FileKind::File),
+                // An overwritten file may itself be passed as the session's own, so its content stays at stake.
+                holds: old.holds.filter(|_| old.kind.is_some()),
+                mirrors: old.mirrors.filter(|_| keeps && old.kind.is_some()),
+                text: Some(text.unwrap_or_else(Value::unknown)),
+                link: None,
+            }),
+        };
+        if let Some(node) = node {
+            self.overlay.set(path, node);
+        }
+        self.emit(Kind::Change(Box::new(change)));
+    }
+}
+
+fn have_same_content(a: &Path, b: &Path) -> bool {
+    let length = |path: &Path| path.metadata().ok().map(|file| file.len());
+    let content = |path| workspace::files::read_bytes(path, workspace::files::MAX_TEXT_BYTES).ok();
+    length(a) == length(b) && content(a).is_some_and(|a| Some(a) == content(b))
+}

@@ -1,0 +1,294 @@
+//! Lists, pipelines, conditions and loops.
+
+use std::rc::Rc;
+
+use super::scope::{Jump, Scope, Status};
+use super::{Machine, glob};
+use crate::effects::Hazard;
+use crate::effects::value::Value;
+use crate::shell::{self, CaseArm, Chain, Command, Connector, Form, List, Pipeline, Problem, SyntaxError, Word};
+
+/// Whether an arm of a condition runs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Odds {
+    Sure,
+    Maybe,
+    /// Its effects count, but the shell goes on as if it had not run.
+    Unlikely,
+    Never,
+}
+
+impl Machine<'_> {
+    /// Runs shell text in the current shell, as `eval` does.
+    pub fn evaluate(&mut self, code: &Value) {
+        self.check_code(code);
+        if !self.spend_on(code) {
+            return;
+        }
+        let (list, error) = shell::parse_up_to_error(code);
+        if let Some(error) = error {
+            self.unparsed(&error);
+        }
+        self.nested(|machine| machine.list(&list));
+    }
+
+    /// What must be asked of any text before it is run as code.
+    pub fn check_code(&mut self, code: &Value) {
+        self.want(code);
+        if code.taint.downloaded && code.trim_start().starts_with(crate::effects::value::HOLE) {
+            let program = self.origin.commands().next().map(|run| run.program().to_owned()).unwrap_or_default();
+            let address = self.notes.get("download").cloned().unwrap_or_default();
+            self.hazard(Hazard::RunDownload, format!("{address} with {program}"));
+        }
+    }
+
+    pub(super) fn unparsed(&mut self, error: &SyntaxError) {
+        if matches!(error.problem, Problem::TooDeep | Problem::TooLong) {
+            self.hazard(Hazard::Limit, format!("shell {}", error.problem));
+        } else if !self.in_file {
+            self.hazard(Hazard::Unreadable, format!("shell that does not parse: {error}"));
+        }
+    }
+
+    pub(super) fn list(&mut self, list: &List) {
+        for chain in list {
+            // What follows an `exit` still counts in the call itself, in case the exit was misjudged.
+            if !self.in_file && self.scope.jump == Some(Jump::Exit) && self.scope.status != Status::Halted {
+                self.scope.jump = None;
+                self.attempt(Odds::Unlikely, |machine| machine.chain(chain));
+                self.scope.jump = Some(Jump::Exit);
+            }
+            self.each(|machine| match chain.background {
+                true => machine.subshell(|machine| machine.chain(chain)),
+                false => machine.chain(chain),
+            });
+        }
+    }
+
+    fn chain(&mut self, chain: &Chain) {
+        self.pipeline(&chain.first);
+        for (connector, pipeline) in &chain.rest {
+            self.each(|machine| match machine.odds(*connector == Connector::And) {
+                Odds::Sure => machine.pipeline(pipeline),
+                odds => {
+                    let mut scopes = machine.attempt(odds, |machine| machine.pipeline(pipeline));
+                    let status = if odds == Odds::Maybe { Status::Either } else { machine.scope.status };
+                    scopes.push(Scope { status, ..machine.scope.clone() });
+                    machine.adopt(scopes);
+                }
+            });
+        }
+        if self.nesting <= 1 {
+            // A commit is only known to have saved anything while `&&` says that it succeeded.
+            self.notes.retain(|key, _| !key.starts_with("committed "));
+        }
+    }
+
+    /// The odds of an arm that runs when the last status is `wanted`.
+    fn odds(&self, wanted: bool) -> Odds {
+        match (self.scope.status, wanted) {
+            (Status::Either, _) => Odds::Maybe,
+            (Status::Halted, true) => Odds::Never,
+            (Status::Succeeded, true) | (Status::Failed | Status::Halted, false) => Odds::Sure,
+            (Status::Known(known), _) if known == wanted => Odds::Sure,
+            (Status::Known(_), _) => self.ruled_out(),
+            _ => Odds::Unlikely,
+        }
+    }
+
+    /// Both arms count in a call. But a script picks its work by its arguments, and a loop its files by their names.
+    fn ruled_out(&self) -> Odds {
+        if self.in_file || self.loops > 0 { Odds::Never } else { Odds::Unlikely }
+    }
+
+    /// Runs an arm from the current scope, which it leaves as it was, and gives the scopes that the arm ends in.
+    fn attempt(&mut self, odds: Odds, arm: impl FnOnce(&mut Self)) -> Vec<Scope> {
+        if odds == Odds::Never {
+            return Vec::new();
+        }
+        let (before, printed, doubt) = (self.scope.clone(), self.printed(), usize::from(odds != Odds::Sure));
+        self.doubt += doubt;
+        arm(self);
+        self.doubt -= doubt;
+        let after = self.take_scopes();
+        self.scope = before;
+        if odds == Odds::Unlikely {
+            self.unprint(printed);
+            return Vec::new();
+        }
+        after
+    }
+
+    fn pipeline(&mut self, pipeline: &Pipeline) {
+        match pipeline.commands.as_slice() {
+            [] => {}
+            [command] => self.command(command),
+            [first, middle @ .., last] => {
+                let run = |machine: &mut Self, command| machine.subshell(|machine| machine.command(command));
+                let mut flowing = self.capture(|machine| run(machine, first));
+                for command in middle {
+                    flowing = self.capture(|machine| machine.feed(Some(flowing), |machine| run(machine, command)));
+                }
+                self.feed(Some(flowing), |machine| run(machine, last));
+            }
+        }
+        if pipeline.negated {
+            for scope in self.all_scopes() {
+                scope.status =
+                    if let Status::Known(known) = scope.status { Status::Known(!known) } else { Status::Either };
+            }
+        }
+    }
+
+    pub(super) fn command(&mut self, command: &Command) {
+        self.at_line(command.line);
+        match &command.form {
+            Form::Simple { assignments, words } => self.simple(assignments, words, &command.redirects),
+            form => self.redirected(&command.redirects, |machine| machine.nested(|machine| machine.compound(form))),
+        }
+    }
+
+    fn compound(&mut self, form: &Form) {
+        match form {
+            Form::Simple { .. } => {}
+            Form::Subshell(body) => self.subshell(|machine| machine.list(body)),
+            Form::Coprocess(command) => self.subshell(|machine| machine.command(command)),
+            Form::Group(body) => self.list(body),
+            Form::If { arms, otherwise } => self.conditional(arms, otherwise),
+            Form::Case { subject, arms } => self.case(subject, arms),
+            Form::While { until, condition, body } => {
+                self.in_loop(|machine| machine.repetition(*until, condition, body))
+            }
+            Form::For { name, items, body } => self.in_loop(|machine| machine.iteration(name, items.as_deref(), body)),
+            Form::ArithmeticFor { header, body } => {
+                self.arithmetic(header);
+                self.in_loop(|machine| machine.repeat(|machine| machine.round(body)));
+            }
+            Form::Arithmetic(expression) => {
+                self.arithmetic(expression);
+                self.scope.status = Status::Either;
+            }
+            Form::Test(words) => self.scope.status = self.double_bracket_test(words),
+            Form::Function { name, body } => {
+                self.spend(if Rc::strong_count(&self.scope.functions) > 1 {
+                    self.scope.functions.len() / 8
+                } else {
+                    0
+                });
+                Rc::make_mut(&mut self.scope.functions).insert(name.clone(), Rc::clone(body));
+            }
+        }
+    }
+
+    fn conditional(&mut self, arms: &[(List, List)], otherwise: &List) {
+        let (mut done, mut rest_odds) = (Vec::new(), Odds::Sure);
+        for (condition, body) in arms {
+            let (mut undecided, mut last_odds) = (Vec::new(), Odds::Never);
+            let scopes = self.attempt(rest_odds, |machine| machine.list(condition));
+            let is_plain = scopes.len() == 1 && rest_odds == Odds::Sure;
+            if scopes.is_empty() {
+                self.attempt(rest_odds, |machine| machine.list(body));
+                continue;
+            }
+            for scope in scopes {
+                self.scope = scope;
+                if self.scope.status == Status::Succeeded {
+                    self.scope.status = Status::Either;
+                }
+                let doubted = |odds| if odds == Odds::Sure && !is_plain { Odds::Maybe } else { odds };
+                let (taken, passed) = (doubted(self.odds(true)), doubted(self.odds(false)));
+                done.extend(self.attempt(taken, |machine| machine.list(body)));
+                if matches!(passed, Odds::Sure | Odds::Maybe) {
+                    undecided.push(self.scope.clone());
+                }
+                last_odds = if matches!(last_odds, Odds::Sure | Odds::Maybe) { last_odds } else { passed };
+            }
+            self.adopt(undecided);
+            rest_odds = last_odds;
+        }
+        done.extend(self.attempt(rest_odds, |machine| {
+            machine.all_scopes().for_each(|scope| scope.status = Status::Succeeded);
+            machine.list(otherwise);
+        }));
+        self.adopt(done);
+    }
+
+    fn case(&mut self, subject: &Word, arms: &[CaseArm]) {
+        let subject = self.expand_whole(&subject.parts);
+        let (mut done, mut is_decided, mut falls) = (Vec::new(), false, false);
+        for arm in arms {
+            let patterns: Vec<_> = arm.patterns.iter().map(|word| self.expand_pattern(&word.parts)).collect();
+            let is_known = subject.is_known() && patterns.iter().all(Value::is_known);
+            let odds = match () {
+                () if falls => Odds::Maybe,
+                () if is_decided => self.ruled_out(),
+                () if !is_known => Odds::Maybe,
+                () if patterns.iter().any(|pattern| glob::matches(pattern, &subject)) => Odds::Sure,
+                () => self.ruled_out(),
+            };
+            is_decided |= odds == Odds::Sure;
+            falls = arm.falls_through && (falls || matches!(odds, Odds::Sure | Odds::Maybe));
+            done.extend(self.attempt(odds, |machine| machine.list(&arm.body)));
+        }
+        done.extend((!is_decided).then(|| self.scope.clone()));
+        self.adopt(done);
+    }
+
+    fn in_loop(&mut self, work: impl FnOnce(&mut Self)) {
+        self.loops += 1;
+        work(self);
+        self.loops -= 1;
+        self.land(Jump::Break);
+    }
+
+    fn round(&mut self, body: &List) {
+        self.list(body);
+        self.land(Jump::Continue);
+    }
+
+    fn iteration(&mut self, name: &str, items: Option<&[Word]>, body: &List) {
+        let items = match items {
+            Some(items) => self.expand(items),
+            None => self.scope.arguments.iter().skip(1).cloned().collect(),
+        };
+        for item in items {
+            let round = |machine: &mut Self| {
+                machine.set_variable(name, item.clone());
+                machine.round(body);
+            };
+            self.each(|machine| if item.is_known() { round(machine) } else { machine.repeat(round) });
+        }
+    }
+
+    fn repetition(&mut self, until: bool, condition: &List, body: &List) {
+        // `while read` goes through known input line by line.
+        loop {
+            let before = self.input_position();
+            self.list(condition);
+            if until || self.input_position() == before {
+                break;
+            }
+            self.round(body);
+        }
+        self.each(|machine| match machine.scope.status {
+            Status::Known(known) if known == until => {}
+            _ => machine.repeat(|machine| machine.round(body)),
+        });
+    }
+
+    /// Runs a loop's body for any number of rounds: once as things stand, then once with what it changes unknown.
+    fn repeat(&mut self, round: impl Fn(&mut Self)) {
+        let before = self.scope.clone();
+        let mut scopes = self.attempt(Odds::Maybe, &round);
+        scopes.iter().filter(|scope| scope.jump.is_none()).for_each(|scope| self.scope.widen(scope));
+        let changed = |(name, value): (&String, _)| self.scope.variables.get(name) != Some(value);
+        if self.scope.cwd != before.cwd
+            || self.scope.arguments != before.arguments
+            || before.variables.iter().any(changed)
+        {
+            scopes.extend(self.attempt(Odds::Maybe, &round));
+        }
+        scopes.push(before);
+        self.adopt(scopes);
+    }
+}

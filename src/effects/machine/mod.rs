@@ -1,0 +1,180 @@
+//! An abstract interpreter for shell. It runs the syntax tree over values that may be unknown, and records effects.
+//!
+//! Where a condition cannot be decided it goes on with several scopes, one for each way things may have gone.
+
+mod braces;
+mod builtins;
+mod changes;
+mod command;
+mod expand;
+mod flow;
+mod glob;
+mod locate;
+mod overlay;
+mod parameter;
+mod scope;
+mod streams;
+mod variables;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+pub use builtins::is_builtin;
+pub use glob::matches as glob_matches;
+pub use locate::{Host, Mount};
+pub use scope::Status;
+
+use super::origin::Step;
+use super::value::{Depth, Value};
+use super::{Effect, Effects, Hazard, Kind, Origin};
+use crate::call::Call;
+use crate::workspace::Workspace;
+
+/// What one call may cost to analyse. They are counts, never times, so that a verdict does not depend on the load.
+pub mod limits {
+    /// Commands run, words expanded, and each 64 bytes of text made.
+    pub const STEPS: usize = 2_000_000;
+    /// Commands inside commands: substitutions, functions, wrappers and scripts.
+    pub const NESTING: usize = 128;
+    pub const BRACE_WORDS: usize = 100_000;
+    pub const FOLLOWED_FILES: usize = 500;
+    /// Python or JavaScript, which costs more to parse than shell does.
+    pub const CODE_BYTES: usize = 1 << 20;
+}
+
+pub struct Machine<'a> {
+    pub call: &'a Call,
+    pub workspace: &'a Workspace,
+    pub depth: Depth,
+    pub effects: Effects,
+    pub origin: Origin,
+    pub host: Option<Rc<Host>>,
+    /// Inside a followed file, where only definite effects count.
+    pub in_file: bool,
+    /// What programs have done earlier in the call, other than to files, by a key of their choosing.
+    pub notes: BTreeMap<String, String>,
+    scope: scope::Scope,
+    /// The other ways that things may stand.
+    forks: Vec<scope::Scope>,
+    overlay: overlay::Overlay,
+    streams: streams::Streams,
+    wanted: Depth,
+    steps_left: usize,
+    nesting: usize,
+    /// How many undecided conditions enclose the current command.
+    doubt: usize,
+    loops: usize,
+    /// The functions being run, outermost first.
+    callers: Vec<String>,
+    /// Whether a program has run that may have made directories unseen.
+    ran_unknown: bool,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(call: &'a Call, workspace: &'a Workspace, depth: Depth) -> Self {
+        Self {
+            call,
+            workspace,
+            depth,
+            effects: Effects::default(),
+            origin: Origin::default(),
+            host: None,
+            in_file: false,
+            notes: BTreeMap::new(),
+            scope: scope::Scope::at(call.cwd.as_path().into()),
+            forks: Vec::new(),
+            overlay: overlay::Overlay::default(),
+            streams: streams::Streams::default(),
+            wanted: Depth::default(),
+            steps_left: limits::STEPS,
+            nesting: 0,
+            doubt: 0,
+            loops: 0,
+            callers: Vec::new(),
+            ran_unknown: false,
+        }
+    }
+
+    /// The call's effects, and the depth that would make them complete.
+    pub fn analyse(mut self) -> (Effects, Depth) {
+        self.emit(Kind::Tool);
+        for operation in &self.call.operations {
+            super::tools::perform(&mut self, operation);
+        }
+        (self.effects, self.wanted)
+    }
+
+    pub fn emit(&mut self, kind: Kind) {
+        self.effects.list.push(Effect { kind, origin: self.origin.clone() });
+    }
+
+    pub fn hazard(&mut self, hazard: Hazard, subject: impl Into<Value>) {
+        let mut subject = subject.into().shown().into_owned();
+        if let Some(host) = self.host.as_ref().filter(|_| hazard != Hazard::Prompt) {
+            subject += &format!(" on {}", host.name);
+        }
+        self.emit(Kind::Hazard(hazard, subject));
+    }
+
+    /// Records text that an agent will take as a prompt.
+    pub fn prompt(&mut self, text: &Value) {
+        self.want(text);
+        self.hazard(if text.is_known() { Hazard::Prompt } else { Hazard::UnknownPrompt }, text.clone());
+    }
+
+    /// Says that something depends on `value`, so it is worth looking deeper for it.
+    pub fn want(&mut self, value: &Value) {
+        self.wanted = self.wanted.max(value.taint.needs);
+    }
+
+    /// Takes steps from the budget. Once it is gone, everything that asks is told to stop.
+    pub fn spend(&mut self, steps: usize) -> bool {
+        if self.steps_left > 0 && steps >= self.steps_left {
+            self.give_up(format!("more than {} steps to work out", limits::STEPS));
+        }
+        self.steps_left = self.steps_left.saturating_sub(steps);
+        self.steps_left > 0
+    }
+
+    pub fn spend_on(&mut self, text: &str) -> bool {
+        self.spend(1 + text.len() / 64)
+    }
+
+    pub fn give_up(&mut self, limit: String) {
+        if self.steps_left > 0 {
+            self.emit(Kind::Hazard(Hazard::Limit, limit));
+        }
+        // Looking deeper would only run into the limit again.
+        (self.steps_left, self.wanted) = (0, Depth::default());
+    }
+
+    pub fn nested(&mut self, work: impl FnOnce(&mut Self)) {
+        if self.nesting == limits::NESTING {
+            self.give_up(format!("nested more than {} deep", limits::NESTING));
+        } else if self.spend(1) {
+            self.nesting += 1;
+            work(self);
+            self.nesting -= 1;
+        }
+    }
+
+    /// Runs `work` with one more step in the origin of its effects.
+    pub(super) fn through(&mut self, step: Step, work: impl FnOnce(&mut Self)) {
+        let (outer, in_file) = (self.origin.clone(), self.in_file);
+        self.in_file |= matches!(step, Step::File(..));
+        self.origin = outer.then(step);
+        self.nested(work);
+        (self.origin, self.in_file) = (outer, in_file);
+    }
+
+    pub fn at_line(&mut self, line: usize) {
+        if let Some(origin) = self.origin.at_line(line) {
+            self.origin = origin;
+        }
+    }
+
+    /// Whether the current command is sure to run, given that the ones before it succeed.
+    pub fn is_sure(&self) -> bool {
+        self.doubt == 0
+    }
+}

@@ -1,0 +1,194 @@
+//! The state of one shell, and the set of states that a shell may be in.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::Machine;
+use crate::effects::value::Value;
+use crate::shell::Command;
+
+/// Past this many, scopes are merged into one that knows only what they agree on.
+const MAX_SCOPES: usize = 8;
+
+#[derive(Clone, Default)]
+pub struct Scope {
+    pub cwd: Value,
+    /// A plain variable is an array of one. One that was unset is empty.
+    pub variables: Rc<BTreeMap<String, Rc<Vec<Value>>>>,
+    pub functions: Rc<BTreeMap<String, Rc<Command>>>,
+    /// `$0` and the positional parameters.
+    pub arguments: Rc<Vec<Value>>,
+    pub traps: Vec<Value>,
+    /// The running function's locals, with the values that they hide.
+    pub hidden: Vec<(String, Option<Rc<Vec<Value>>>)>,
+    pub options: Options,
+    pub status: Status,
+    pub jump: Option<Jump>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Options {
+    pub exits_on_error: bool,
+    pub globs_hidden_files: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Status {
+    /// Taken to have succeeded, as ordinary commands are.
+    #[default]
+    Succeeded,
+    Failed,
+    Either,
+    /// A comparison of known text.
+    Known(bool),
+    /// This scope exists only to stand for the command having failed.
+    Halted,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Jump {
+    Continue,
+    Break,
+    Return,
+    Exit,
+}
+
+impl Scope {
+    pub fn at(cwd: Value) -> Self {
+        Self { cwd, ..Self::default() }
+    }
+
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.jump == other.jump
+            && self.cwd == other.cwd
+            && self.variables == other.variables
+            && self.arguments == other.arguments
+            && self.traps == other.traps
+            && Rc::ptr_eq(&self.functions, &other.functions)
+            && (self.status == Status::Halted) == (other.status == Status::Halted)
+    }
+
+    /// Forgets whatever `other` disagrees about.
+    pub fn widen(&mut self, other: &Self) {
+        let either = |ours: &[Value], theirs: &[Value]| -> Vec<Value> {
+            let unknown = Value::unknown();
+            let at = |values: &[Value], index: usize| values.get(index).unwrap_or(&unknown).clone();
+            (0..ours.len().max(theirs.len())).map(|index| at(ours, index).or(&at(theirs, index))).collect()
+        };
+        self.cwd = self.cwd.or(&other.cwd);
+        self.arguments = Rc::new(either(&self.arguments, &other.arguments));
+        for (name, theirs) in other.variables.iter() {
+            // A variable that only one side set keeps that value: the other side has nothing to lose through it.
+            let merged =
+                self.variables.get(name).map_or_else(|| Rc::clone(theirs), |ours| Rc::new(either(ours, theirs)));
+            Rc::make_mut(&mut self.variables).insert(name.clone(), merged);
+        }
+        if !Rc::ptr_eq(&self.functions, &other.functions) {
+            Rc::make_mut(&mut self.functions)
+                .extend(other.functions.iter().map(|(name, body)| (name.clone(), Rc::clone(body))));
+        }
+        let new_traps: Vec<_> = other.traps.iter().filter(|trap| !self.traps.contains(trap)).cloned().collect();
+        self.traps.extend(new_traps);
+        self.status = Status::Either;
+    }
+}
+
+impl Machine<'_> {
+    /// Runs `work` once for each scope that is still running.
+    pub(super) fn each(&mut self, mut work: impl FnMut(&mut Self)) {
+        if self.forks.is_empty() {
+            if self.scope.jump.is_none() && self.spend(1) {
+                work(self);
+            }
+            return;
+        }
+        let mut results = Vec::new();
+        self.doubt += 1;
+        for scope in self.take_scopes() {
+            self.scope = scope;
+            if self.scope.jump.is_none() && self.spend(1) {
+                work(self);
+            }
+            results.extend(self.take_scopes());
+        }
+        self.doubt -= 1;
+        self.adopt(results);
+    }
+
+    pub(super) fn all_scopes(&mut self) -> impl Iterator<Item = &mut Scope> {
+        std::iter::once(&mut self.scope).chain(&mut self.forks)
+    }
+
+    pub(super) fn take_scopes(&mut self) -> Vec<Scope> {
+        let mut scopes = std::mem::take(&mut self.forks);
+        scopes.insert(0, std::mem::take(&mut self.scope));
+        scopes
+    }
+
+    /// Makes `scopes` the ways that things may stand. With none, nothing changes.
+    pub(super) fn adopt(&mut self, mut scopes: Vec<Scope>) {
+        if scopes.iter().any(|scope| scope.jump != Some(Jump::Exit)) {
+            scopes.retain(|scope| scope.jump != Some(Jump::Exit));
+        }
+        let mut kept = Vec::<Scope>::new();
+        for scope in scopes {
+            self.spend(scope.variables.len() / 8);
+            let is_full = kept.len() >= MAX_SCOPES;
+            if let Some(same) = kept.iter_mut().find(|kept| kept.is_like(&scope)) {
+                same.status = if same.status == scope.status { same.status } else { Status::Either };
+            } else if let Some(nearest) = kept.iter_mut().rfind(|kept| is_full && kept.jump == scope.jump) {
+                nearest.widen(&scope);
+            } else {
+                kept.push(scope);
+            }
+        }
+        if !kept.is_empty() {
+            self.scope = kept.remove(0);
+            self.forks = kept;
+        }
+    }
+
+    pub(super) fn land(&mut self, jump: Jump) {
+        self.all_scopes().filter(|scope| scope.jump == Some(jump)).for_each(|scope| scope.jump = None);
+    }
+
+    /// Runs `work` in a copy of the shell, whose changes to variables and directory are lost.
+    pub fn subshell(&mut self, work: impl FnOnce(&mut Self)) {
+        let (outer, forks) = (self.scope.clone(), std::mem::take(&mut self.forks));
+        self.scope.traps.clear();
+        work(self);
+        if self.all_scopes().any(|scope| !scope.traps.is_empty()) {
+            self.all_scopes().for_each(|scope| scope.jump = None);
+            self.each(|machine| {
+                std::mem::take(&mut machine.scope.traps)
+                    .iter()
+                    .for_each(|trap| machine.each(|machine| machine.evaluate(trap)))
+            });
+        }
+        let is_plain = self.forks.is_empty() && self.scope.status != Status::Halted;
+        let status = if is_plain { self.scope.status } else { Status::Either };
+        (self.scope, self.forks) = (Scope { status, ..outer }, forks);
+    }
+
+    /// Runs `work` in a shell of its own, as `bash -c` does. Variables are taken to be exported.
+    pub fn new_shell(&mut self, work: impl FnOnce(&mut Self)) {
+        let loops = std::mem::take(&mut self.loops);
+        self.subshell(|machine| {
+            machine.scope.options = Options::default();
+            work(machine);
+        });
+        self.loops = loops;
+    }
+
+    pub fn set_status(&mut self, status: Status) {
+        self.scope.status = status;
+    }
+
+    pub fn set_arguments(&mut self, arguments: Vec<Value>) {
+        self.scope.arguments = Rc::new(arguments);
+    }
+
+    pub fn exit_on_error(&mut self) {
+        self.scope.options.exits_on_error = true;
+    }
+}

@@ -1,0 +1,229 @@
+//! Standard input and output, redirections, and where printed text ends up.
+
+use std::rc::Rc;
+
+use super::{Machine, Status};
+use crate::effects::value::{HOLE, Source, Taint, Value};
+use crate::effects::{Hazard, Kind, Sink, Verb};
+use crate::shell::{Open, Redirect, Target};
+use crate::text::listed;
+
+#[derive(Default)]
+pub struct Streams {
+    /// With none, input is whatever the harness gives: nothing, or the agent's typing.
+    input: Option<Input>,
+    /// With none, output goes to the model.
+    output: Option<Output>,
+    /// How many times anything has been printed.
+    prints: usize,
+    /// What each `<( … )` holds.
+    pipes: Vec<Value>,
+}
+
+struct Input {
+    value: Value,
+    read: usize,
+}
+
+struct Output {
+    value: Value,
+    /// The doubt outside. Anything printed under more may not really be printed.
+    doubt: usize,
+}
+
+/// Where standard output is pointed.
+enum Destination {
+    Unchanged,
+    Model,
+    File(Value, Verb),
+}
+
+const PIPES: &str = "/dev/fd/pipe-";
+
+impl Machine<'_> {
+    pub fn print(&mut self, value: Value) {
+        self.streams.prints += 1;
+        if !self.spend_on(&value) {
+            return;
+        }
+        match &mut self.streams.output {
+            Some(output) => {
+                output.value.taint.is_choice |= self.doubt > output.doubt;
+                output.value.push(&value);
+            }
+            None => self.expose(&value.taint, Sink::Model),
+        }
+    }
+
+    pub fn print_lines<'v>(&mut self, lines: impl IntoIterator<Item = &'v Value>) {
+        let mut text = Value::default();
+        for line in lines {
+            text.push(line);
+            text.push_str("\n");
+        }
+        self.print(text);
+    }
+
+    /// Runs a program. If nothing says what it prints, that is unknown.
+    pub fn printing_unknown(&mut self, program: impl FnOnce(&mut Self)) {
+        let prints = self.streams.prints;
+        program(self);
+        if self.streams.prints == prints && self.streams.output.is_some() {
+            self.print(format!("{HOLE}\n").into());
+        }
+    }
+
+    pub(super) fn printed(&self) -> Option<(usize, bool)> {
+        self.streams.output.as_ref().map(|output| (output.value.len(), output.value.taint.is_choice))
+    }
+
+    /// Takes back a fallback's output, as in `pwd || echo .`, if the first command did print something known.
+    pub(super) fn unprint(&mut self, printed: Option<(usize, bool)>) {
+        if let (Some(output), Some((length @ 1.., is_choice))) = (&mut self.streams.output, printed) {
+            output.value.truncate(length);
+            output.value.taint.is_choice = is_choice;
+        }
+    }
+
+    pub fn expose(&mut self, taint: &Taint, sink: Sink) {
+        for source in &taint.sources {
+            match &**source {
+                Source::Secret(at) => self.emit(Kind::Expose(at.clone(), sink)),
+                Source::Loaded(at) if sink == Sink::Model => self.emit(Kind::Expose(at.clone(), sink)),
+                Source::RemoteSecret(name) => self.emit(Kind::Hazard(Hazard::RemoteSecret, name.clone())),
+                Source::Loaded(_) | Source::Plain(_) => {}
+            }
+        }
+    }
+
+    /// What `work` prints.
+    pub fn capture(&mut self, work: impl FnOnce(&mut Self)) -> Value {
+        let outer = self.streams.output.replace(Output { value: Value::default(), doubt: self.doubt });
+        let prints = self.streams.prints;
+        work(self);
+        self.streams.prints = prints;
+        std::mem::replace(&mut self.streams.output, outer).map(|output| output.value).unwrap_or_default()
+    }
+
+    /// Runs `work` with this on its standard input.
+    pub fn feed(&mut self, input: Option<Value>, work: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.streams.input, input.map(|value| Input { value, read: 0 }));
+        work(self);
+        self.streams.input = outer;
+    }
+
+    /// What is left of standard input, or `None` if nothing is piped or redirected into it.
+    pub fn input(&self) -> Option<Value> {
+        let Input { value, read } = self.streams.input.as_ref()?;
+        // Inside `while read`, the rest of a long listing is not copied for every line.
+        Some(if *read == 0 { value.clone() } else { value.with(HOLE) })
+    }
+
+    pub(super) fn input_position(&self) -> Option<usize> {
+        self.streams.input.as_ref().map(|input| input.read)
+    }
+
+    pub(super) fn read_line(&mut self) -> (Value, Status) {
+        let Some(Input { value, read }) = &mut self.streams.input else { return (Value::unknown(), Status::Either) };
+        let rest = &value[*read..];
+        let line = value.with(rest.split(['\n', '\0']).next().unwrap_or_default());
+        if rest.is_empty() {
+            return (line, Status::Known(false));
+        }
+        if !line.is_known() && rest.len() <= line.len() + 1 {
+            // An unknown last line may be any number of lines.
+            return (line, Status::Either);
+        }
+        *read += rest.len().min(line.len() + 1);
+        (line, Status::Known(true))
+    }
+
+    pub(super) fn pipe_holding(&mut self, content: Value) -> Value {
+        self.streams.pipes.push(content);
+        format!("{PIPES}{}", self.streams.pipes.len() - 1).into()
+    }
+
+    /// The content behind a name that is a stream rather than a file.
+    pub fn stream_named(&self, name: &str) -> Option<Value> {
+        match name {
+            "-" | "/dev/stdin" | "/dev/fd/0" => Some(self.input().unwrap_or_else(Value::unknown)),
+            "/dev/null" => Some(Value::default()),
+            _ => self.streams.pipes.get(name.strip_prefix(PIPES)?.parse::<usize>().ok()?).cloned(),
+        }
+    }
+
+    pub(super) fn redirected(&mut self, redirects: &[Redirect], work: impl FnOnce(&mut Self)) {
+        if redirects.is_empty() {
+            return work(self);
+        }
+        let (mut input, mut destination) = (None, Destination::Unchanged);
+        for Redirect { descriptor, target } in redirects {
+            let (next, is_output) = match target {
+                Target::HereDocument(body) => (self.expand_whole(body.get().map_or(&[], |body| body)), None),
+                Target::HereString(word) => {
+                    (Value::join(&[self.expand_whole(&word.parts), Value::default()], "\n"), None)
+                }
+                Target::DuplicateInput(word) => (self.expand_whole(&word.parts).obscured(), None),
+                Target::File(Open::Read, word) => {
+                    let files = self.expand(std::slice::from_ref(word));
+                    (self.read_all(&files), None)
+                }
+                Target::File(_, word) | Target::DuplicateOutput(word) => {
+                    let verb = if matches!(target, Target::File(Open::Append | Open::ReadWrite, _)) {
+                        Verb::Edit
+                    } else {
+                        Verb::Overwrite
+                    };
+                    let mut files = self.expand(std::slice::from_ref(word));
+                    let file = files.pop().unwrap_or_default();
+                    files.iter().for_each(|other| self.write(other, verb, &Value::unknown()));
+                    (file, Some(verb))
+                }
+            };
+            let is_descriptor =
+                matches!(target, Target::DuplicateOutput(_)) && next.chars().all(|c| c.is_ascii_digit() || c == '-');
+            match (is_output, descriptor) {
+                (None, None | Some(0)) => input = Some(next),
+                (None, _) => {}
+                (Some(_), None | Some(1)) if is_descriptor || listed("/dev/stderr /dev/tty", &next) => {
+                    self.open_only(std::mem::replace(&mut destination, Destination::Model));
+                }
+                (Some(_), _) if is_descriptor || &*next == "/dev/stdout" => {}
+                (Some(verb), None | Some(1)) => {
+                    self.open_only(std::mem::replace(&mut destination, Destination::File(next, verb)))
+                }
+                (Some(verb), _) => self.write(&next, verb, &Value::unknown()),
+            }
+        }
+        let work = |machine: &mut Self| if input.is_some() { machine.feed(input, work) } else { work(machine) };
+        self.send(destination, work);
+    }
+
+    /// A file that a later redirection overrides is still opened.
+    fn open_only(&mut self, overridden: Destination) {
+        if let Destination::File(file, verb) = overridden {
+            self.write(&file, verb, &Value::default());
+        }
+    }
+
+    fn send(&mut self, destination: Destination, work: impl FnOnce(&mut Self)) {
+        match destination {
+            Destination::Unchanged => work(self),
+            Destination::Model => {
+                let output = self.capture(work);
+                self.expose(&output.taint, Sink::Model);
+            }
+            Destination::File(file, verb) => {
+                let file = self.absolute(&file);
+                let mut output = self.capture(work);
+                // The shell empties the file before the command reads it, so `sort a > a` loses everything.
+                let reads_itself = self.place(&file).is_some_and(|path| output.taint.comes_from(&path));
+                output
+                    .taint
+                    .sources
+                    .retain(|source: &Rc<Source>| !reads_itself || !matches!(**source, Source::Plain(_)));
+                self.write(&file, if reads_itself && verb == Verb::Overwrite { Verb::Empty } else { verb }, &output);
+            }
+        }
+    }
+}

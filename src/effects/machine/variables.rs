@@ -1,0 +1,153 @@
+//! Reading and assigning variables.
+
+use std::rc::Rc;
+
+use super::Machine;
+use super::scope::Scope;
+use crate::effects::value::Value;
+use crate::shell::{self, Assignment, Part, Word};
+
+type Hidden = (String, Option<Rc<Vec<Value>>>);
+
+impl Scope {
+    pub(super) fn restore(&mut self, hidden: Vec<Hidden>) {
+        for (name, values) in hidden.into_iter().rev() {
+            match values {
+                Some(values) => Rc::make_mut(&mut self.variables).insert(name, values),
+                None => Rc::make_mut(&mut self.variables).remove(&name),
+            };
+        }
+    }
+}
+
+impl Machine<'_> {
+    /// A variable's elements. `None` means that nothing is known of it, not even whether it is set.
+    pub(super) fn elements(&self, name: &str) -> Option<Rc<Vec<Value>>> {
+        let one = |value: Value| Some(Rc::new(vec![value]));
+        match (name, self.scope.variables.get(name)) {
+            ("PWD", _) => one(self.scope.cwd.clone()),
+            (_, Some(values)) => Some(Rc::clone(values)),
+            ("BASH_SOURCE", _) => self.origin.files().next().and_then(|(file, _)| one(file.into())),
+            _ if self.host.is_some() => None,
+            ("HOME", _) => one(self.workspace.dirs.home.as_path().into()),
+            // Only paths are taken from the environment. Anything else might be a secret, and would end up shown.
+            _ => match std::env::var(name) {
+                Ok(value) if (value.starts_with('/') && name != "OLDPWD") || name == "USER" => one(value.into()),
+                Ok(_) => one(Value::unknown()),
+                Err(_) if name == "TMPDIR" => one("/tmp".into()),
+                Err(_) => None,
+            },
+        }
+    }
+
+    pub fn variable(&self, name: &str) -> Option<Value> {
+        self.elements(name)?.first().cloned()
+    }
+
+    /// A variable that selects a profile, host or context, from the call or else from the environment.
+    pub fn setting(&self, name: &str) -> Option<Value> {
+        match self.scope.variables.get(name) {
+            Some(values) => values.first().cloned(),
+            None => std::env::var(name).ok().filter(|_| self.host.is_none()).map(Value::from),
+        }
+    }
+
+    pub fn has_variables(&self) -> bool {
+        !self.scope.variables.is_empty()
+    }
+
+    /// All variables that the call has set, as `env` would print them.
+    pub fn environment(&self) -> Value {
+        Value::join(self.scope.variables.values().flat_map(|values| values.iter()), "\n").obscured()
+    }
+
+    pub fn set_variable(&mut self, name: &str, value: Value) {
+        self.set_elements(name, vec![value]);
+    }
+
+    pub(super) fn set_elements(&mut self, name: &str, values: Vec<Value>) {
+        self.spend(if Rc::strong_count(&self.scope.variables) > 1 { self.scope.variables.len() / 8 } else { 0 });
+        Rc::make_mut(&mut self.scope.variables).insert(name.into(), Rc::new(values));
+    }
+
+    /// Takes leading `NAME=value` words as assignments, as `env` and `sudo` do, and gives the rest.
+    pub fn take_assignments<'w>(&mut self, mut words: &'w [Value]) -> &'w [Value] {
+        while let [word, rest @ ..] = words
+            && let Some((name, value)) = word.split_once('=').filter(|(name, _)| shell::is_name(name))
+        {
+            self.set_variable(name, word.with(value));
+            words = rest;
+        }
+        words
+    }
+
+    pub(super) fn hide(&self, name: &str) -> Hidden {
+        (name.into(), self.scope.variables.get(name).cloned())
+    }
+
+    pub(super) fn assign(&mut self, assignment: &Assignment) {
+        if let Some(index) = &assignment.index {
+            self.expand_whole(index);
+        }
+        self.assign_parts(&assignment.name, "", &assignment.value.parts, assignment.append, assignment.index.is_some());
+    }
+
+    /// Assigns `start` followed by `parts`. An element's position is not tracked: it is added to the others.
+    fn assign_parts(&mut self, name: &str, start: &str, parts: &[Part], append: bool, is_element: bool) {
+        let new = match parts.first() {
+            Some(Part::Array(items)) => self.expand(items),
+            _ => vec![self.expand_assigned(start, parts)],
+        };
+        let old = (append || is_element).then(|| self.elements(name)).flatten();
+        let mut values = old.map(Rc::unwrap_or_clone).unwrap_or_default();
+        self.spend(values.len() / 8);
+        match values.first_mut() {
+            Some(first) if !is_element && !matches!(parts.first(), Some(Part::Array(_))) => first.push(&new[0]),
+            _ => values.extend(new),
+        }
+        self.set_elements(name, values);
+    }
+
+    /// Makes the assignments among the arguments of `export`, `local` and their kin, and gives the command's words.
+    pub(super) fn declare(&mut self, builtin: &str, words: &[Word]) -> Vec<Value> {
+        let is_local = !self.callers.is_empty() && matches!(builtin, "local" | "declare" | "typeset");
+        let mut shown = vec![Value::from(builtin)];
+        for word in words {
+            let split = match word.parts.as_slice() {
+                [Part::Bare(text), rest @ ..] => text.split_once('=').map(|(name, start)| (name, start, rest)),
+                _ => None,
+            };
+            let name =
+                split.map(|(name, ..)| name.trim_end_matches('+')).or(word.bare()).filter(|name| shell::is_name(name));
+            if let Some(name) = name.filter(|_| is_local) {
+                let hidden = self.hide(name);
+                self.scope.hidden.push(hidden);
+            }
+            match (name, split) {
+                (Some(name), Some((spelled, start, rest))) => {
+                    self.assign_parts(name, start, rest, spelled.ends_with('+'), false)
+                }
+                (Some(name), None) if is_local => self.set_elements(name, Vec::new()),
+                _ => self.expand(std::slice::from_ref(word)).chunks(1).for_each(|word| _ = self.take_assignments(word)),
+            }
+            shown.extend(name.map(Value::from));
+        }
+        shown
+    }
+
+    /// Evaluates arithmetic for what it runs and assigns. Numbers are not computed.
+    pub(super) fn arithmetic(&mut self, parts: &[Part]) {
+        let expression = self.expand_whole(parts);
+        self.forget_assigned(&expression);
+    }
+
+    pub(super) fn forget_assigned(&mut self, expression: &str) {
+        if expression.contains('=') || expression.contains("++") || expression.contains("--") {
+            for name in
+                expression.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|name| shell::is_name(name))
+            {
+                self.set_variable(name, Value::unknown());
+            }
+        }
+    }
+}

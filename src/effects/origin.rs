@@ -1,0 +1,111 @@
+//! How an effect comes about: the chain of commands and files between the call and the effect.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::value::Value;
+use crate::text;
+
+/// A program with its arguments, as far as they are known.
+#[derive(Debug)]
+pub struct Run {
+    pub(super) words: Vec<Value>,
+    /// `None` when it cannot be worked out, or is on another machine.
+    pub cwd: Option<Rc<Path>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Place {
+    /// The line that is running now.
+    Line(usize),
+    /// The line on which a piece of shell starts, in a file that is not shell.
+    Recipe(usize),
+    /// A named entry, such as a script in `package.json`.
+    Entry(Rc<str>),
+}
+
+#[derive(Debug)]
+pub(super) enum Step {
+    Command(Rc<Run>),
+    File(Rc<Path>, Place),
+    /// Through `allowit run`, which will do its own asking.
+    Gated,
+}
+
+/// The steps, innermost first. With none, the effect is the call's own.
+#[derive(Debug, Clone, Default)]
+pub struct Origin(Option<Rc<(Step, Origin)>>);
+
+impl Run {
+    /// The program's name, without its directory.
+    pub fn program(&self) -> &str {
+        self.words.first().and_then(|word| word.rsplit('/').next()).unwrap_or_default()
+    }
+
+    pub fn arguments(&self) -> impl Iterator<Item = &str> {
+        self.words.iter().skip(1).map(|word| &**word)
+    }
+
+    pub fn line(&self) -> String {
+        let words: Vec<_> = self.words.iter().map(Value::shown).collect();
+        text::command_line(words.iter().map(|word| &**word))
+    }
+
+    /// Whether all that this program does shows in its other effects.
+    pub fn is_transparent(&self) -> bool {
+        super::programs::is_transparent(self) || super::machine::is_builtin(self.program())
+    }
+}
+
+impl Origin {
+    pub(super) fn then(&self, step: Step) -> Self {
+        Self(Some(Rc::new((step, self.clone()))))
+    }
+
+    pub(super) fn outer(&self) -> Self {
+        self.0.as_ref().map(|link| link.1.clone()).unwrap_or_default()
+    }
+
+    /// The same origin at another line, if its innermost step is a line of a file.
+    pub(super) fn at_line(&self, line: usize) -> Option<Self> {
+        let (Step::File(file, Place::Line(old)), outer) = self.0.as_deref()? else { return None };
+        (*old != line).then(|| outer.then(Step::File(Rc::clone(file), Place::Line(line))))
+    }
+
+    fn steps(&self) -> impl Iterator<Item = &Step> {
+        std::iter::successors(self.0.as_deref(), |(_, outer)| outer.0.as_deref()).map(|(step, _)| step)
+    }
+
+    pub fn commands(&self) -> impl Iterator<Item = &Run> {
+        self.steps().filter_map(|step| if let Step::Command(run) = step { Some(&**run) } else { None })
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = (&Path, &Place)> {
+        self.steps().filter_map(|step| if let Step::File(file, place) = step { Some((&**file, place)) } else { None })
+    }
+
+    pub fn is_gated(&self) -> bool {
+        self.steps().any(|step| matches!(step, Step::Gated))
+    }
+
+    /// If the effect comes through a command that passes `test`, the files that stand between the two.
+    pub fn through(&self, test: impl Fn(&Run) -> bool) -> Option<Vec<PathBuf>> {
+        let inside = self.steps().position(|step| matches!(step, Step::Command(run) if test(run)))?;
+        let files = self
+            .steps()
+            .take(inside)
+            .filter_map(|step| if let Step::File(file, _) = step { Some(file.to_path_buf()) } else { None });
+        Some(files.collect())
+    }
+
+    /// The files that it comes through, outermost first, or `None` if it is in the call itself.
+    pub fn describe(&self, show: impl Fn(&Path) -> String) -> Option<String> {
+        let place = |(file, place): (&Path, &Place)| match place {
+            Place::Line(line) | Place::Recipe(line) => format!("{}:{line}", show(file)),
+            Place::Entry(name) => format!("{} \"{name}\"", show(file)),
+        };
+        let mut places: Vec<_> = self.files().map(place).collect();
+        places.reverse();
+        (!places.is_empty()).then(|| places.join(" → "))
+    }
+}

@@ -1,0 +1,173 @@
+//! Database clients, and the commands of ORMs that reset a database.
+
+use super::Act::{Code, Nothing, Risks, Then};
+use super::context::{self, DATABASE, POSTGRES};
+use super::interpreters::typed_input;
+use super::{Args, Program, flags, program, risk, single_dash, sql};
+use crate::effects::Hazard::{Cloud, Database, Publish};
+use crate::effects::machine::Machine;
+use crate::effects::scripts;
+use crate::effects::value::Value;
+use crate::text::listed;
+use crate::workspace::Loss;
+
+const MONGO_CALLS: [&str; 7] =
+    [".dropDatabase(", ".drop(", ".deleteMany({})", ".deleteMany()", ".remove({})", "dropDatabase:", ".dropAllUsers("];
+
+pub const PROGRAMS: &[Program] = &[
+    program("psql pgcli", flags("-c= --command= -f= --file= -h= --host= -p= --port= -U= --username= -d= --dbname= -v= --set= -o= -F= -P="), &[
+        ("{-l,--list,-V}", Nothing),
+        ("", Code(|machine, args| client(machine, args, "-c --command", "-f --file"))),
+    ])
+    .against(&POSTGRES),
+    program("mysql mariadb mycli cqlsh", flags("-e= --execute= -h= --host= -P= --port= -u= --user= -p? -D= --database= -S= -f="), &[
+        ("", Code(|machine, args| client(machine, args, "-e --execute", ""))),
+    ])
+    .against(&DATABASE),
+    program("sqlcmd clickhouse-client clickhouse cockroach snowsql usql", flags("-Q= -q= --query= -e= --execute= -c= -i= -f= --file= -S= -d= -U= -P= -h= --host="), &[
+        ("", Code(|machine, args| client(machine, args, "-Q -q --query -e --execute -c", "-i -f --file"))),
+    ])
+    .against(&DATABASE),
+    program("sqlite sqlite3 duckdb litecli", single_dash("-cmd= -init= -separator= -c= -s="), &[("-readonly", Nothing), ("", Code(sqlite))]),
+    program("dropdb", flags("-h= --host= -p= -U="), &[("", Risks(Database))]).against(&POSTGRES),
+    program("pg_restore", flags("-d= --dbname= -h= -p= -U= -f="), &[("{-c,--clean} {-d,--dbname}", Risks(Database))]).against(&POSTGRES),
+    program("pg_dump pg_dumpall", flags("-f= --file= -h= -p= -U= -d= -F= -t= -n="), &[]).writing("-f --file"),
+    program("mysqladmin mariadb-admin", flags("-h= -u= -p? -P="), &[("drop", Risks(Database))]).against(&DATABASE),
+    program("redis-cli valkey-cli keydb-cli", flags("-h= -p= -a= -n= -u= -s= --user= --pass= --pattern="), &[("", Code(redis))]).against(&DATABASE),
+    program("mongosh mongo", flags("--eval= -f= --file= --host= --port= -u= -p="), &[("", Code(mongo))]).against(&DATABASE),
+    program("mongorestore mongoimport", flags(""), &[("--dryRun", Nothing), ("--drop", Risks(Database))]).against(&DATABASE),
+    program("etcdctl consul vault influx", flags(""), &[("** {del,delete} {--prefix,--recurse}", Risks(Database)), ("kv destroy", Risks(Database)), ("bucket delete", Risks(Database))]),
+    program("kafka-topics kafka-topics.sh", flags(""), &[("--delete", Risks(Database))]),
+    program("prisma", flags("--schema= --file= --url="), &[
+        ("migrate reset", Risks(Database)),
+        ("db push {--force-reset,--accept-data-loss}", Risks(Database)),
+        ("db execute", Code(|machine, args| client(machine, args, "", "--file"))),
+    ])
+    .against(&DATABASE),
+    program("supabase", flags(""), &[("db reset", Risks(Database)), ("stop --no-backup", Risks(Database)), ("{projects,branches} delete", Risks(Cloud)), ("storage rm", Risks(Cloud))]),
+    program("rails rake", flags(""), &[("** db:{drop,drop:*,reset,purge,purge:*,migrate:reset,schema:load,structure:load,truncate_all,seed:replant}", Code(unless_test)), ("release", Risks(Publish))]).against(&DATABASE),
+    program("mix", flags(""), &[("ecto.{drop,reset}", Code(unless_test)), ("ecto.rollback --all", Risks(Database)), ("hex.publish", Then(&super::packages::PUBLISH))]).against(&DATABASE),
+    program("django-admin manage.py", flags(""), &[("{flush,reset_db,reset_schema}", Risks(Database)), ("migrate * zero", Risks(Database))]).against(&DATABASE),
+    program("artisan console", flags(""), &[("--pretend", Nothing), ("{migrate:fresh,migrate:reset,migrate:refresh,db:wipe,doctrine:database:drop,doctrine:schema:drop}", Risks(Database))]).against(&DATABASE),
+    program("dotnet", flags(""), &[("--dry-run", Nothing), ("ef database drop", Risks(Database)), ("ef database update 0", Risks(Database)), ("nuget {push,delete}", Risks(Publish))]),
+    program("alembic flask sqlx diesel knex sequelize sequelize-cli typeorm mikro-orm drizzle-kit flyway liquibase dbmate goose migrate atlas wp", MIGRATIONS.syntax, MIGRATIONS.cases).against(&DATABASE),
+];
+
+pub(super) const MIGRATIONS: Program = program(
+    "",
+    flags(""),
+    &[
+        ("{--sql,--dry-run}", Nothing),
+        ("** downgrade base", Risks(Database)),
+        ("{database,db} {drop,reset}", Risks(Database)),
+        ("migrate:rollback --all", Risks(Database)),
+        ("push --force", Risks(Database)),
+        (
+            "** {db:drop,db:migrate:undo:all,schema:drop,schema:fresh,migration:fresh,clean,drop,dropAll,drop-all,reset}",
+            Risks(Database),
+        ),
+    ],
+);
+
+/// A test database is made afresh as a matter of course.
+fn unless_test(machine: &mut Machine, args: &Args) {
+    let is_test =
+        ["RAILS_ENV", "MIX_ENV"].iter().any(|name| machine.setting(name).is_some_and(|value| &*value == "test"));
+    if !is_test && !args.words.iter().any(|word| &**word == "RAILS_ENV=test") {
+        risk(machine, args, Database);
+    }
+}
+
+/// Records what a text of SQL would destroy in `database`.
+pub fn query(machine: &mut Machine, text: &Value, database: &str) {
+    machine.want(text);
+    if !machine.spend(text.len() / 8) {
+        return;
+    }
+    for step in sql::steps(text, database.starts_with("m")) {
+        match step {
+            sql::Step::Destroy { statement, line } => {
+                machine.at_line(line);
+                machine.hazard(Database, format!("{statement} in {database}"));
+            }
+            sql::Step::Include(file) => query_file(machine, &file.into(), database),
+            sql::Step::Shell(line) => super::wrappers::run_line(machine, &line.into()),
+        }
+    }
+}
+
+fn query_file(machine: &mut Machine, file: &Value, database: &str) {
+    scripts::follow(machine, file, |machine, text| query(machine, text, database));
+}
+
+fn client(machine: &mut Machine, args: &Args, inline: &str, from_file: &str) {
+    let named = args.operands().iter().map(|operand| format!(" {}", operand.shown())).collect::<String>();
+    let database = format!("{}{named}{}", args.program, context::describe(machine, args));
+    // Several `-c` share one session, and so one transaction.
+    query(machine, &Value::join(args.values(inline), ";\n"), &database);
+    args.values(from_file).for_each(|file| query_file(machine, file, &database));
+    if !args.has(inline)
+        && !args.has(from_file)
+        && let Some(text) = typed_input(machine)
+    {
+        query(machine, &text, &database);
+    }
+}
+
+/// Whether a database file is in memory, missing, scratch, or otherwise no loss.
+pub fn sqlite_is_disposable(machine: &Machine, file: &Value) -> bool {
+    let is_saved = |disk: std::path::PathBuf| machine.workspace.unsaved(&[(&disk, Loss::Delete)]) == [Ok(Vec::new())];
+    file.is_empty()
+        || file.contains(":memory:")
+        || (machine.place(file).is_some() && machine.on_disk(file).is_none_or(is_saved))
+}
+
+fn sqlite(machine: &mut Machine, args: &Args) {
+    let (file, statements) =
+        args.operands().split_first().map_or((Value::default(), &[][..]), |(file, rest)| (file.clone(), rest));
+    let mut text = Value::join(args.values("-cmd -c -s").chain(statements), ";\n");
+    if statements.is_empty() && !args.has("-c -s") {
+        text.push(&typed_input(machine).unwrap_or_default());
+    }
+    let before = machine.effects.list.len();
+    query(machine, &text, &file.shown());
+    let is_loss = |effect: &crate::effects::Effect| matches!(effect.kind, crate::effects::Kind::Hazard(Database, _));
+    // Git is asked about the file only if there is something to lose in it.
+    if machine.effects.list[before..].iter().any(is_loss) && sqlite_is_disposable(machine, &file) {
+        let others: Vec<_> = machine.effects.list.drain(before..).filter(|effect| !is_loss(effect)).collect();
+        machine.effects.list.extend(others);
+    }
+}
+
+fn redis(machine: &mut Machine, args: &Args) {
+    let commands = if args.operands().is_empty() && !args.has("--scan") {
+        typed_input(machine).unwrap_or_default()
+    } else {
+        Value::join(args.operands(), " ")
+    };
+    machine.want(&commands);
+    let is_sweeping = |command: &Value| {
+        let name = command.split_whitespace().next().unwrap_or_default().to_ascii_lowercase();
+        // Keys that come from a scan are all the keys that match it.
+        listed("flushall flushdb", &name) || (listed("del unlink", &name) && !command.is_known())
+    };
+    if commands.items().iter().any(is_sweeping) {
+        risk(machine, args, Database);
+    }
+}
+
+fn mongo(machine: &mut Machine, args: &Args) {
+    let destroys = |machine: &mut Machine, code: &Value| {
+        machine.want(code);
+        // Every other piece between quotes is a string, which is only data.
+        let code: String = code.split(['"', '\'']).step_by(2).flat_map(str::split_whitespace).collect();
+        if MONGO_CALLS.iter().any(|call| code.contains(call)) {
+            risk(machine, args, Database);
+        }
+    };
+    let files: Vec<_> =
+        args.values("-f --file").chain(args.operands().iter().filter(|operand| operand.ends_with(".js"))).collect();
+    files.iter().for_each(|file| scripts::follow(machine, file, destroys));
+    let typed = (files.is_empty() && !args.has("--eval")).then(|| typed_input(machine)).flatten();
+    args.values("--eval").chain(&typed).for_each(|code| destroys(machine, code));
+}

@@ -1,0 +1,121 @@
+//! Git commands that drop commits which nothing else keeps.
+
+use super::{Args, repository};
+use crate::effects::Hazard;
+use crate::effects::machine::Machine;
+use crate::effects::programs::risk;
+use crate::effects::value::{Depth, Value};
+use crate::workspace::Repository;
+
+/// The repository, if its history matters. `Err` means that it cannot be told which repository this is.
+fn kept(machine: &Machine) -> Result<Option<Repository>, ()> {
+    if machine.local_cwd().is_none() && machine.host.is_none() && !machine.cwd().starts_with("/tmp/") {
+        return Err(());
+    }
+    Ok(repository(machine).filter(|repository| !machine.workspace.is_disposable(repository)))
+}
+
+pub fn is_branch(machine: &Machine, name: &Value) -> bool {
+    let exists = |repository| {
+        machine.workspace.git.lines(&repository, &["show-ref", "--verify", &format!("refs/heads/{}", &**name)]).is_ok()
+    };
+    &**name != "." && machine.is_directory(name) && repository(machine).is_some_and(exists)
+}
+
+pub fn branch(machine: &mut Machine, args: &Args) {
+    let is_forced = args.has("-f --force");
+    match args.operands() {
+        _ if args.has("-r --remotes") => {}
+        names if args.has("-D") || (is_forced && args.has("-d --delete")) => {
+            names.iter().for_each(|name| drop_branch(machine, name, names, None))
+        }
+        [_, .., new] | [new] if args.has("-M -C") || (is_forced && args.has("-m --move -c --copy")) => {
+            reset_branch(machine, new, args.operands().first().filter(|_| args.operands().len() > 1));
+        }
+        [name, start @ ..] if is_forced => reset_branch(machine, name, start.first()),
+        _ => {}
+    }
+}
+
+pub fn delete_ref(machine: &mut Machine, args: &Args) {
+    match args.operands().first() {
+        Some(name) if &**name == "refs/stash" => clear_stashes(machine, args),
+        Some(name) => name
+            .strip_prefix("refs/heads/")
+            .into_iter()
+            .for_each(|branch| drop_branch(machine, &name.with(branch), &[], None)),
+        None => {}
+    }
+}
+
+pub fn reset_branch(machine: &mut Machine, name: &Value, start: Option<&Value>) {
+    drop_branch(machine, name, &[], Some(start.map_or("HEAD", |start| start)));
+}
+
+/// Asks git for a commit of the branch that no other ref reaches, leaving out the branches that go with it.
+fn drop_branch(machine: &mut Machine, name: &Value, others: &[Value], new_start: Option<&str>) {
+    let repository = match kept(machine) {
+        Ok(None) => return,
+        Ok(Some(repository)) if name.is_known() && machine.depth > Depth::Patterns => repository,
+        _ if machine.in_file && !name.is_known() => return,
+        _ => return machine.hazard(Hazard::DropBranch, format!("branch {}", name.shown())),
+    };
+    let excluded: Vec<_> = others.iter().chain([name]).map(|name| format!("--exclude={}", &**name)).collect();
+    let branch = format!("refs/heads/{}", &**name);
+    let mut query = vec!["rev-list", "--ignore-missing", "--max-count=1", &branch, "--not"];
+    query.extend(excluded.iter().map(String::as_str).chain(["--branches", "--remotes", "--tags"]));
+    query.extend(new_start.filter(|start| !start.starts_with('-')).into_iter().chain(["--"]));
+    match machine.workspace.git.lines(&repository, &query).as_deref() {
+        Ok([]) => {}
+        Ok([tip, ..]) => machine.hazard(Hazard::DropBranch, format!("branch {}, unmerged at {tip:.12}", name.shown())),
+        Err(_) => machine.hazard(Hazard::DropBranch, format!("branch {}", name.shown())),
+    }
+}
+
+pub fn drop_stash(machine: &mut Machine, args: &Args) {
+    let number =
+        args.operand(0).map_or(Some(0), |name| name.trim_start_matches("stash@{").trim_end_matches('}').parse().ok());
+    drop_stashes(machine, number);
+}
+
+pub fn clear_stashes(machine: &mut Machine, _: &Args) {
+    drop_stashes(machine, None);
+}
+
+fn drop_stashes(machine: &mut Machine, only: Option<usize>) {
+    let stashes = match kept(machine) {
+        Ok(None) => return,
+        Ok(Some(repository)) if machine.depth > Depth::Patterns => {
+            let query = [
+                "rev-list",
+                "--ignore-missing",
+                "--walk-reflogs",
+                "--no-commit-header",
+                "--format=%h %s",
+                "refs/stash",
+                "--",
+            ];
+            machine.workspace.git.lines(&repository, &query).ok()
+        }
+        _ => None,
+    };
+    let mut stashes = stashes.unwrap_or_else(|| vec!["of this repository".into(); only.unwrap_or(0).min(100) + 1]);
+    if machine.notes.keys().any(|key| key.starts_with("stashed ")) {
+        stashes.insert(0, "made by this command".into());
+    }
+    for (_, stash) in stashes.iter().enumerate().filter(|(number, _)| only.is_none_or(|only| only == *number)) {
+        machine.hazard(Hazard::DropStash, format!("stash {stash}"));
+    }
+}
+
+pub fn drop_reflog(machine: &mut Machine, args: &Args) {
+    if kept(machine) != Ok(None) {
+        risk(machine, args, Hazard::DropReflog);
+    }
+}
+
+pub fn filter(machine: &mut Machine, args: &Args) {
+    if kept(machine) != Ok(None) {
+        risk(machine, args, Hazard::FilterHistory);
+    }
+}

@@ -1,0 +1,252 @@
+//! Git commands that discard or delete files in the work tree. What they would lose comes from git's own status.
+
+use std::path::{Path, PathBuf};
+
+use super::{Args, history, pathspecs, repository, top_level, touch};
+use crate::effects::machine::{Machine, glob_matches};
+use crate::effects::programs::files::transfer;
+use crate::effects::programs::wrappers::run_line;
+use crate::effects::value::{Depth, Value};
+use crate::effects::{Extent, Hazard, Verb};
+use crate::workspace::Repository;
+use crate::workspace::git::{Entry, Scope, State};
+
+/// How much an earlier stash or commit in the same call has put away.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Saved {
+    Tracked,
+    Untracked,
+    Ignored,
+}
+
+impl Saved {
+    pub fn note(self, machine: &mut Machine, how: &str, place: &Path) {
+        if machine.is_sure() {
+            let level = machine.notes.entry(format!("{how} {}", place.display())).or_default();
+            *level = (self as u8).to_string().max(level.clone());
+        }
+    }
+
+    fn covers(machine: &Machine, entry: &Entry) -> bool {
+        let needed = match entry.state {
+            State::Untracked => Self::Untracked,
+            State::Ignored => Self::Ignored,
+            _ => Self::Tracked,
+        };
+        let keys = entry
+            .path
+            .ancestors()
+            .filter(|_| !machine.notes.is_empty())
+            .flat_map(|place| ["stashed", "committed"].map(|how| format!("{how} {}", place.display())));
+        keys.filter_map(|key| machine.notes.get(&key)).any(|level| *level >= (needed as u8).to_string())
+    }
+}
+
+/// What is not clean under `paths`. If that cannot be told, `verb` is recorded for the paths themselves.
+fn unclean(machine: &mut Machine, paths: &[Value], verb: Verb) -> Vec<Entry> {
+    paths.iter().for_each(|path| machine.want(path));
+    let Some(cwd) = machine.local_cwd() else {
+        if machine.host.is_none() && !machine.in_file {
+            match machine.cwd().split(crate::effects::value::HOLE).next().map(Path::new) {
+                Some(known) if known.is_absolute() && machine.workspace.is_scratch(known) => {}
+                _ => machine.hazard(Hazard::UnknownTarget, machine.cwd().clone()),
+            }
+        }
+        return Vec::new();
+    };
+    let Some(repository) = repository(machine).filter(|repository| !machine.workspace.is_scratch(&repository.root))
+    else {
+        return Vec::new();
+    };
+    let places: Option<Vec<_>> =
+        paths.iter().map(|path| machine.place(path).filter(|_| !path.contains(['*', '?', '[', ':']))).collect();
+    let specs = pathspecs(paths);
+    let scope =
+        places.as_deref().filter(|places| places.len() > 1).map_or(Scope::Pathspecs(&cwd, &specs), Scope::Paths);
+    let status =
+        (machine.depth > Depth::Patterns).then(|| machine.workspace.git.status(&repository, scope).ok()).flatten();
+    let Some(entries) = status else {
+        places
+            .unwrap_or_else(|| vec![cwd.to_path_buf()])
+            .into_iter()
+            .for_each(|place| machine.change_at(place, verb, Extent::Itself));
+        return Vec::new();
+    };
+    entries.into_iter().filter(|entry| !Saved::covers(machine, entry)).collect()
+}
+
+/// `from_index` means that staged edits survive. `resolves` means that it picks a side of a conflict.
+fn discard(machine: &mut Machine, paths: &[Value], from_index: bool, resolves: bool) {
+    // Edits made earlier in this call are the agent's own, and git has not seen them.
+    for Entry { path, state } in unclean(machine, paths, Verb::Discard) {
+        match state {
+            State::Conflicted if resolves || from_index => machine.change_at(path, Verb::Edit, Extent::Itself),
+            State::Staged { .. } if from_index => {}
+            State::Staged { new: true } if machine.workspace.is_sessions_own(&path) => {}
+            State::Modified { .. } | State::Staged { .. } | State::Conflicted if !path.is_dir() => {
+                machine.change_at(path, Verb::Discard, Extent::Itself)
+            }
+            _ => {}
+        }
+    }
+}
+
+pub fn discard_all(machine: &mut Machine, args: &Args) {
+    let top = if machine.local_cwd().is_some() { top_level(machine) } else { Vec::new() };
+    discard(machine, &top, false, false);
+    if args.has("--recurse-submodules") {
+        discard_in_submodules(machine, args);
+    }
+}
+
+pub fn checkout(machine: &mut Machine, args: &Args) {
+    let (before, after) = args.around_separator();
+    let is_path = |word: &Value| word.contains(['*', ':']) || machine.kind(word).is_some();
+    let (revision, paths) = match (before, after) {
+        (_, Some(paths)) => (before.first(), paths),
+        _ if args.has("-b -B --orphan") => (before.first(), &[][..]),
+        ([first, ..], None) if is_path(first) && (before.len() > 1 || !history::is_branch(machine, first)) => {
+            (None, before)
+        }
+        ([first, rest @ ..], None) if args.has("--ours --theirs") && rest.is_empty() => {
+            (None, std::slice::from_ref(first))
+        }
+        ([first, rest @ ..], None) => {
+            machine.want(first);
+            (Some(first), rest)
+        }
+        ([], None) => (None, before),
+    };
+    if paths.is_empty() {
+        return switch(machine, args);
+    }
+    discard(
+        machine,
+        paths,
+        revision.is_none() && !args.has("-f --force"),
+        args.has("--ours --theirs -m --merge --conflict"),
+    );
+    if revision.is_some_and(|revision| &**revision != "HEAD") {
+        paths.iter().for_each(|path| touch(machine, path));
+    }
+}
+
+pub fn switch(machine: &mut Machine, args: &Args) {
+    if let Some(branch) = args.value("-B -C --force-create") {
+        history::reset_branch(machine, branch, args.operands().first());
+    }
+    if args.has("-f --force --discard-changes") {
+        discard_all(machine, args);
+    }
+}
+
+pub fn restore(machine: &mut Machine, args: &Args) {
+    let is_staged = args.has("-S --staged");
+    if (!is_staged || args.has("-W --worktree"))
+        && (!args.operands().is_empty() || args.has("-a --all --pathspec-from-file"))
+    {
+        discard(
+            machine,
+            args.operands(),
+            !is_staged && !args.has("-s --source"),
+            args.has("--ours --theirs -m --merge"),
+        );
+        if args.value("-s --source").is_some_and(|source| &**source != "HEAD") {
+            args.operands().iter().for_each(|path| touch(machine, path));
+        }
+    }
+}
+
+pub fn clean(machine: &mut Machine, args: &Args) {
+    let forces = args.options.iter().filter(|option| matches!(&*option.name, "-f" | "--force")).count();
+    let allows_unforced =
+        || repository(machine).and_then(|repository| repository.setting("clean", "requireForce")).is_some();
+    if forces == 0 && !args.has("-i --interactive") && !allows_unforced() {
+        return;
+    }
+    let here = [Value::from(".")];
+    for Entry { path, state } in
+        unclean(machine, if args.operands().is_empty() { &here } else { args.operands() }, Verb::Clean)
+    {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let is_selected = match state {
+            State::Untracked => !args.has("-X"),
+            State::Ignored => args.has("-x -X"),
+            _ => false,
+        };
+        let is_spared = (!args.has("-X")
+            && args.values("-e --exclude").any(|glob| glob_matches(glob.trim_matches('/'), &name)))
+            || (path.is_dir() && !args.has("-d") && args.operands().is_empty())
+            || (forces < 2 && Repository::at(&path).is_some());
+        if is_selected && !is_spared {
+            machine.change_at(path, Verb::Clean, Extent::Tree);
+        }
+    }
+}
+
+pub fn remove(machine: &mut Machine, args: &Args) {
+    if args.has("-f --force") {
+        discard(machine, args.operands(), false, true);
+    }
+    // Without force git refuses to remove what it cannot bring back, so the files only leave.
+    let tracked = repository(machine)
+        .zip(machine.local_cwd())
+        .filter(|_| machine.depth > Depth::Patterns && !args.operands().is_empty());
+    match tracked.and_then(|(repository, cwd)| {
+        machine.workspace.git.files(&repository, Scope::Pathspecs(&cwd, &pathspecs(args.operands())), &[]).ok()
+    }) {
+        Some(files) => files.into_iter().for_each(|file| machine.change_at(file, Verb::MoveAway, Extent::Itself)),
+        None => args.operands().iter().for_each(|path| machine.change(path, Verb::MoveAway, Extent::Tree)),
+    }
+    args.operands().iter().for_each(|path| machine.want(path));
+}
+
+pub fn rename(machine: &mut Machine, args: &Args) {
+    transfer(machine, args, true);
+}
+
+pub fn stash(machine: &mut Machine, args: &Args) {
+    let level = match () {
+        () if args.has("-a --all") => Saved::Ignored,
+        () if args.has("-u --include-untracked") => Saved::Untracked,
+        () => Saved::Tracked,
+    };
+    let is_save = args.words.first().is_some_and(|word| &**word == "save");
+    let paths = if args.operands().is_empty() || is_save { top_level(machine) } else { args.operands().to_vec() };
+    if !args.has("-p --patch -S --staged") {
+        for place in paths.iter().filter_map(|path| machine.place(path)).collect::<Vec<_>>() {
+            level.note(machine, "stashed", &place);
+        }
+    }
+}
+
+pub fn remove_worktree(machine: &mut Machine, args: &Args) {
+    // Git also takes the last part of a worktree's path as its name.
+    let named = |name: &Value| -> Option<PathBuf> {
+        let pointer = repository(machine)?.common_directory().join("worktrees").join(&**name).join("gitdir");
+        Some(Path::new(crate::workspace::files::read_text(&pointer).ok()?.trim()).parent()?.into())
+    };
+    let Some(name) = args.operands().first() else { return };
+    let path = named(name).filter(|_| machine.kind(name).is_none()).map_or(name.clone(), |path| path.as_path().into());
+    // Without force git refuses to remove a worktree that has edits or untracked files.
+    if args.has("-f --force") {
+        machine.change(&path, Verb::Remove, Extent::Tree);
+    }
+}
+
+fn each_submodule(machine: &mut Machine, work: impl Fn(&mut Machine)) {
+    for submodule in repository(machine).iter().flat_map(Repository::submodules) {
+        machine.subshell(|machine| {
+            machine.enter(&submodule.root.as_path().into());
+            work(machine);
+        });
+    }
+}
+
+pub fn in_submodules(machine: &mut Machine, args: &Args) {
+    each_submodule(machine, |machine| run_line(machine, &Value::join(args.operands(), " ")));
+}
+
+pub fn discard_in_submodules(machine: &mut Machine, _: &Args) {
+    each_submodule(machine, |machine| discard(machine, &[".".into()], false, false));
+}

@@ -1,0 +1,106 @@
+//! Which statements in a text of SQL destroy data. It reads tokens, so strings, comments and names are never keywords.
+
+use sqlparser::dialect::{Dialect, GenericDialect, MySqlDialect};
+use sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer};
+
+use crate::text::listed;
+
+const HOLD_DATA: &str = "TABLE DATABASE SCHEMA KEYSPACE TABLESPACE OWNED DATASET";
+/// What `ALTER TABLE … DROP` can drop without losing data.
+const HOLD_NONE: &str = "CONSTRAINT INDEX KEY FOREIGN PRIMARY CHECK DEFAULT NOT IDENTITY EXPRESSION";
+
+pub enum Step {
+    Destroy { statement: String, line: usize },
+    Include(String),
+    Shell(String),
+}
+
+pub fn steps(text: &str, is_mysql: bool) -> Vec<Step> {
+    let mut steps = Vec::new();
+    // A client's own commands take the rest of their line, and are not SQL.
+    let sql: Vec<_> = text
+        .lines()
+        .map(|line| match line.trim().split_once(' ').unwrap_or((line.trim(), "")) {
+            ("\\i" | "\\ir" | "\\include" | ".read" | "source" | "SOURCE", file) if !file.contains(',') => {
+                steps.push(Step::Include(file.trim_matches([';', '\'', '"', ' ']).into()));
+                ";"
+            }
+            ("\\!" | ".shell" | ".system", command) => {
+                steps.push(Step::Shell(command.into()));
+                ";"
+            }
+            (first, _) if first.starts_with(['\\', '.']) || first.eq_ignore_ascii_case("go") => ";",
+            _ => line,
+        })
+        .collect();
+    destructive(&sql.join("\n"), is_mysql, &mut steps, true);
+    steps
+}
+
+fn destructive(text: &str, is_mysql: bool, steps: &mut Vec<Step>, enters_blocks: bool) {
+    let dialect: &dyn Dialect = if is_mysql { &MySqlDialect {} } else { &GenericDialect {} };
+    let mut tokens = Vec::new();
+    // The statements before a fault still run.
+    let _ = Tokenizer::new(dialect, text).tokenize_with_location_into_buf(&mut tokens);
+    tokens.retain(|token| !matches!(token.token, Token::Whitespace(_)));
+    let (mut created, mut transaction) = (std::collections::BTreeSet::new(), None);
+    for statement in tokens.split(|token| token.token == Token::SemiColon).filter(|statement| !statement.is_empty()) {
+        let words: Vec<_> = statement.iter().map(word).collect();
+        let words: Vec<_> = words.iter().map(String::as_str).collect();
+        match words[..] {
+            ["BEGIN"] | ["BEGIN" | "START", "TRANSACTION", ..] => transaction = Some(steps.len()),
+            ["COMMIT" | "END", ..] => transaction = None,
+            // MySQL commits a change of schema at once.
+            ["ROLLBACK"] if !is_mysql => steps.truncate(transaction.take().unwrap_or(usize::MAX)),
+            ["CREATE", "TABLE", name, ..] | ["CREATE", "TEMP" | "TEMPORARY", "TABLE", name, ..] if name != "IF" => {
+                created.extend([name.to_owned()])
+            }
+            ["DROP" | "TRUNCATE", "TABLE", name] | ["DELETE", "FROM", name] if created.contains(name) => {}
+            ["DO", ..] if enters_blocks => {
+                for token in statement {
+                    if let Token::DollarQuotedString(body) = &token.token {
+                        destructive(&body.value, is_mysql, steps, false);
+                    }
+                }
+            }
+            ["EXPLAIN", ..] if !words.contains(&"ANALYZE") => {}
+            ["CREATE" | "GRANT" | "REVOKE" | "INSERT" | "MERGE" | "SELECT", ..] => {}
+            _ if (0..words.len()).any(|at| destroys(&words, at)) => {
+                let shown: Vec<_> = statement.iter().take(12).map(|token| token.token.to_string()).collect();
+                steps.push(Step::Destroy { statement: shown.join(" "), line: statement[0].span.start.line as usize });
+            }
+            _ => {}
+        }
+    }
+}
+
+fn word(token: &TokenWithSpan) -> String {
+    match &token.token {
+        Token::Word(word) if word.quote_style.is_none() => word.value.to_ascii_uppercase(),
+        other => other.to_string(),
+    }
+}
+
+fn destroys(words: &[&str], at: usize) -> bool {
+    let starts_statement = at == 0 || listed("( ) BEGIN THEN ELSE LOOP ANALYZE", words[at - 1]);
+    match words[at..] {
+        ["DROP", kind, ..] if starts_statement => listed(HOLD_DATA, kind),
+        ["DROP", kind, ..] => words.starts_with(&["ALTER", "TABLE"]) && !listed(HOLD_NONE, kind),
+        ["TRUNCATE", next, ..] => starts_statement && next != "(",
+        ["DELETE" | "UPDATE", _, ..] if starts_statement => {
+            let condition = words[at..].iter().position(|word| *word == "WHERE").map(|start| &words[at + start + 1..]);
+            condition.is_none_or(|condition| condition.split(|word| *word == "OR").any(is_always_true))
+        }
+        _ => false,
+    }
+}
+
+fn is_always_true(condition: &[&str]) -> bool {
+    let terms: Vec<_> =
+        condition.iter().copied().filter(|word| !listed("( )", word)).take_while(|word| *word != "RETURNING").collect();
+    match terms[..] {
+        ["TRUE" | "1"] | [_, ">" | ">=", "0"] | ["ID", "IS", "NOT", "NULL"] => terms.len() == 1 || terms[0] == "ID",
+        [left, "=", right] => left == right,
+        _ => false,
+    }
+}

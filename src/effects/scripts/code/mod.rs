@@ -1,0 +1,139 @@
+//! Python and JavaScript, read with tree-sitter by one small evaluator.
+//!
+//! It follows strings, paths, lists, imports and functions far enough to see which files and commands the standard
+//! library is given. Like the shell's, both arms of a condition count unless it compares known text.
+
+mod calls;
+mod library;
+mod syntax;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use tree_sitter::{Node, Parser};
+
+use super::Language;
+use crate::effects::Hazard;
+use crate::effects::machine::{Machine, limits};
+use crate::effects::value::Value;
+
+/// Code that has none of these cannot touch a file or start a process in a way that is modelled, so it is not parsed.
+const WORTH_PARSING: [&str; 20] = [
+    "remove",
+    "unlink",
+    "rmtree",
+    "rm(",
+    "rmSync",
+    "rmdir",
+    "rimraf",
+    "emptyDir",
+    "rename",
+    "os.replace",
+    "open(",
+    "write",
+    "system",
+    "subprocess",
+    "exec",
+    "spawn",
+    "truncate",
+    "shutil",
+    "read",
+    "copy",
+];
+
+#[derive(Clone)]
+enum Datum<'t> {
+    /// A string or a path. Anything that cannot be worked out is unknown text.
+    Text(Value),
+    List(Vec<Datum<'t>>),
+    /// An object or dictionary literal.
+    Fields(Vec<(String, Datum<'t>)>),
+    /// A module, or something in one, by its dotted name.
+    Name(String),
+    Function(Node<'t>),
+    /// A file that is open for writing.
+    Output(Value),
+    Database(Value),
+    Truth(bool),
+}
+
+struct Evaluator<'t> {
+    source: &'t Value,
+    language: Language,
+    arguments: &'t [Value],
+    variables: BTreeMap<String, Datum<'t>>,
+    /// Methods, by name alone.
+    methods: BTreeMap<String, Node<'t>>,
+    running: Vec<usize>,
+    /// What the running function returns, and whether it or the loop's round has surely ended.
+    returned: Option<Datum<'t>>,
+    has_jumped: bool,
+    /// The files that the code has read. Writing one of them back is an edit, not an overwrite.
+    read: BTreeSet<PathBuf>,
+}
+
+pub fn run(machine: &mut Machine, language: Language, source: &Value, arguments: &[Value]) {
+    if !WORTH_PARSING.iter().any(|word| source.contains(word)) {
+        return;
+    }
+    if source.len() > limits::CODE_BYTES {
+        return machine
+            .hazard(Hazard::Limit, format!("more than {} MiB of code in one script", limits::CODE_BYTES >> 20));
+    }
+    // TypeScript's grammar reads JavaScript too.
+    let grammar = if language == Language::Python {
+        tree_sitter_python::LANGUAGE
+    } else {
+        tree_sitter_typescript::LANGUAGE_TYPESCRIPT
+    };
+    let mut parser = Parser::new();
+    let tree = parser
+        .set_language(&grammar.into())
+        .ok()
+        .filter(|()| machine.spend(source.len() / 2))
+        .and_then(|()| parser.parse(&**source, None));
+    let Some(tree) = tree else { return };
+    let (variables, methods, read) = Default::default();
+    let mut evaluator = Evaluator {
+        source,
+        language,
+        arguments,
+        variables,
+        methods,
+        running: Vec::new(),
+        returned: None,
+        has_jumped: false,
+        read,
+    };
+    machine.subshell(|machine| drop(evaluator.evaluate(machine, tree.root_node())));
+}
+
+impl Datum<'_> {
+    fn unknown() -> Self {
+        Self::Text(Value::unknown())
+    }
+
+    fn text(&self) -> Value {
+        match self {
+            Self::Text(text) | Self::Output(text) => text.clone(),
+            Self::List(items) => items.iter().fold(Value::unknown(), |all, item| all.tainted(&item.text().taint)),
+            Self::Fields(fields) => {
+                fields.iter().fold(Value::unknown(), |all, (_, item)| all.tainted(&item.text().taint))
+            }
+            _ => Value::unknown(),
+        }
+    }
+
+    fn items(self) -> Vec<Self> {
+        if let Self::List(items) = self { items } else { vec![Self::Text(self.text().obscured())] }
+    }
+
+    /// How much it costs to copy.
+    fn size(&self) -> usize {
+        match self {
+            Self::List(items) => 1 + items.iter().map(Self::size).sum::<usize>(),
+            Self::Fields(fields) => 1 + fields.iter().map(|(_, item)| item.size()).sum::<usize>(),
+            _ => 1,
+        }
+    }
+}

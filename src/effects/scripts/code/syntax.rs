@@ -1,0 +1,365 @@
+//! Evaluating statements and expressions. The two grammars name their nodes differently, so arms list both names.
+
+use tree_sitter::Node;
+
+use super::{Datum, Evaluator, Language};
+use crate::effects::machine::Machine;
+use crate::effects::value::Value;
+use crate::shell::unescape;
+
+pub(super) fn children(node: Node) -> Vec<Node> {
+    node.named_children(&mut node.walk()).filter(|child| child.kind() != "comment").collect()
+}
+
+impl<'t> Evaluator<'t> {
+    pub(super) fn spelling(&self, node: Node) -> &'t str {
+        self.source.get(node.byte_range()).unwrap_or_default()
+    }
+
+    pub(super) fn field(&mut self, machine: &mut Machine, node: Node<'t>, name: &str) -> Datum<'t> {
+        node.child_by_field_name(name).map_or_else(Datum::unknown, |child| self.evaluate(machine, child))
+    }
+
+    pub(super) fn evaluate(&mut self, machine: &mut Machine, node: Node<'t>) -> Datum<'t> {
+        let mut result = Datum::unknown();
+        if !self.has_jumped {
+            machine.nested(|machine| result = self.evaluate_kind(machine, node));
+        }
+        if machine.spend(result.size() / 8) { result } else { Datum::unknown() }
+    }
+
+    fn evaluate_kind(&mut self, machine: &mut Machine, node: Node<'t>) -> Datum<'t> {
+        match node.kind() {
+            "identifier" | "shorthand_property_identifier" => return self.look_up(machine, self.spelling(node)),
+            "string" | "template_string" | "concatenated_string" => {
+                return Datum::Text(self.string(machine, node, false));
+            }
+            "integer" | "number" => return Datum::Text(self.spelling(node).into()),
+            "true" | "false" => return Datum::Truth(node.kind() == "true"),
+            "call" | "call_expression" | "new_expression" => return self.call(machine, node),
+            "attribute" | "member_expression" => return self.member(machine, node),
+            "subscript" | "subscript_expression" => return self.subscript(machine, node),
+            "binary_operator" | "binary_expression" | "comparison_operator" | "boolean_operator" => {
+                return self.binary(machine, node);
+            }
+            "lambda" | "arrow_function" | "function_expression" => return Datum::Function(node),
+            "list" | "tuple" | "set" | "array" | "expression_list" => {
+                let mut items = Vec::new();
+                for child in children(node) {
+                    let item = self.evaluate(machine, child);
+                    if matches!(child.kind(), "list_splat" | "spread_element") {
+                        items.extend(item.items())
+                    } else {
+                        items.push(item)
+                    }
+                }
+                return Datum::List(items);
+            }
+            "object" | "dictionary" => {
+                let key = |this: &Self, pair: Node| {
+                    this.spelling(pair.child_by_field_name("key").unwrap_or(pair)).trim_matches(['"', '\'']).to_owned()
+                };
+                return Datum::Fields(
+                    children(node)
+                        .into_iter()
+                        .map(|pair| {
+                            (key(self, pair), self.evaluate(machine, pair.child_by_field_name("value").unwrap_or(pair)))
+                        })
+                        .collect(),
+                );
+            }
+            "list_comprehension" | "generator_expression" | "set_comprehension" => {
+                return self.comprehension(machine, node);
+            }
+            "not_operator" | "unary_expression" => {
+                let operand = self.field(machine, node, "argument");
+                return if let (Datum::Truth(truth), true) = (&operand, self.spelling(node).starts_with(['n', '!'])) {
+                    Datum::Truth(!truth)
+                } else {
+                    Datum::unknown()
+                };
+            }
+            "parenthesized_expression"
+            | "await"
+            | "await_expression"
+            | "list_splat"
+            | "spread_element"
+            | "as_expression"
+            | "non_null_expression" => {
+                return children(node).first().map_or_else(Datum::unknown, |inner| self.evaluate(machine, *inner));
+            }
+            "assignment" | "assignment_expression" => self.assign(machine, node, "left", "right"),
+            "variable_declarator" | "named_expression" => self.assign(machine, node, "name", "value"),
+            "augmented_assignment" | "augmented_assignment_expression" => {
+                let (old, more) = (self.field(machine, node, "left"), self.field(machine, node, "right"));
+                self.bind_field(
+                    node,
+                    "left",
+                    if self.spelling(node).contains("+=") { add(old, more) } else { Datum::unknown() },
+                );
+            }
+            "as_pattern" => {
+                let value = children(node).first().map_or_else(Datum::unknown, |value| self.evaluate(machine, *value));
+                self.bind_field(node, "alias", value);
+            }
+            "import_statement" | "import_from_statement" => self.import(node),
+            "function_definition" | "function_declaration" | "method_definition" => self.define(node),
+            "decorated_definition" => {
+                // A decorator may register the function to be run, as command-line libraries do.
+                self.field(machine, node, "definition");
+                let is_command = children(node)
+                    .iter()
+                    .any(|child| child.kind() == "decorator" && self.spelling(*child).contains("command"));
+                if let Some(function) = node.child_by_field_name("definition").filter(|_| is_command) {
+                    self.apply(machine, function, Vec::new());
+                }
+            }
+            "if_statement" | "elif_clause" => self.conditional(machine, node),
+            "for_statement" | "for_in_statement" if node.child_by_field_name("right").is_some() => {
+                for item in self.field(machine, node, "right").items() {
+                    self.bind_field(node, "left", item);
+                    self.field(machine, node, "body");
+                    self.has_jumped = false;
+                }
+            }
+            "return_statement" | "continue_statement" => {
+                let value = children(node).first().map(|value| self.evaluate(machine, *value));
+                self.returned = match (self.returned.take(), value) {
+                    (Some(earlier), Some(value)) => Some(Datum::Text(earlier.text().or(&value.text()))),
+                    (earlier, value) => value.or(earlier),
+                };
+                self.has_jumped = true;
+            }
+            kind => return self.others(machine, node, !matches!(kind, "block" | "statement_block" | "else_clause")),
+        }
+        Datum::unknown()
+    }
+
+    /// Evaluates the children of a node that has no meaning of its own here.
+    fn others(&mut self, machine: &mut Machine, node: Node<'t>, may_be_skipped: bool) -> Datum<'t> {
+        let children = children(node);
+        // JavaScript's functions can be called above the place where they stand.
+        children.iter().filter(|child| child.kind() == "function_declaration").for_each(|child| self.define(*child));
+        let mut result = Value::unknown();
+        for child in children {
+            result.taint.add(&self.evaluate(machine, child).text().obscured().taint);
+            self.has_jumped &= !may_be_skipped;
+        }
+        Datum::Text(result)
+    }
+
+    fn conditional(&mut self, machine: &mut Machine, node: Node<'t>) {
+        let truth = if let Datum::Truth(truth) = self.field(machine, node, "condition") { Some(truth) } else { None };
+        let alternatives: Vec<_> =
+            node.children_by_field_name("alternative", &mut node.walk()).filter(|_| truth != Some(true)).collect();
+        for arm in
+            node.child_by_field_name("consequence").filter(|_| truth != Some(false)).into_iter().chain(alternatives)
+        {
+            self.evaluate(machine, arm);
+            self.has_jumped &= truth == Some(true);
+        }
+    }
+
+    fn look_up(&mut self, machine: &Machine, name: &str) -> Datum<'t> {
+        let file = || machine.origin.files().next().map_or_else(Value::unknown, |(file, _)| file.into());
+        match (self.variables.get(name), name) {
+            (Some(datum), _) => datum.clone(),
+            (None, "__file__" | "__filename") => Datum::Text(file()),
+            (None, "__dirname") => Datum::Text(file().directory_name()),
+            (None, "__name__") => Datum::Text("__main__".into()),
+            (None, _) => Datum::Name(name.into()),
+        }
+    }
+
+    fn string(&mut self, machine: &mut Machine, node: Node<'t>, mut is_raw: bool) -> Value {
+        let mut text = Value::default();
+        for part in children(node) {
+            match part.kind() {
+                "string_start" => is_raw = self.spelling(part).contains(['r', 'R']),
+                "string_end" => {}
+                "string" => text.push(&self.string(machine, part, false)),
+                "interpolation" | "template_substitution" => {
+                    text.push(
+                        &children(part)
+                            .first()
+                            .map_or_else(Value::unknown, |inner| self.evaluate(machine, *inner).text()),
+                    );
+                }
+                _ if is_raw => text.push_str(self.spelling(part)),
+                _ => text.push_str(&unescape(self.spelling(part))),
+            }
+        }
+        if machine.spend_on(&text) { text.needing(self.source.taint.needs) } else { Value::unknown() }
+    }
+
+    fn binary(&mut self, machine: &mut Machine, node: Node<'t>) -> Datum<'t> {
+        // A long chain such as `a + b + c` leans left, so it is walked down rather than recursed into.
+        let mut spine = vec![node];
+        while let Some(left) =
+            spine.last().and_then(|last| last.named_child(0)).filter(|left| left.kind() == node.kind())
+        {
+            spine.push(left);
+        }
+        let mut left = spine
+            .last()
+            .and_then(|last| last.named_child(0))
+            .map_or_else(Datum::unknown, |first| self.evaluate(machine, first));
+        for node in spine.into_iter().rev() {
+            let [first, .., last] = children(node)[..] else { continue };
+            let operator = self.source.get(first.end_byte()..last.start_byte()).unwrap_or_default().trim();
+            let right = self.evaluate(machine, last);
+            left = self.operate(operator, left, right);
+            if !machine.spend_on(&left.text()) {
+                break;
+            }
+        }
+        left
+    }
+
+    fn operate(&self, operator: &str, left: Datum<'t>, right: Datum<'t>) -> Datum<'t> {
+        let (a, b) = (left.text(), right.text());
+        let are_known = a.is_known() && b.is_known();
+        match (operator, &left, &right) {
+            ("+", ..) => add(left, right),
+            ("/", ..) if self.language == Language::Python => Datum::Text(super::library::join(&[a, b])),
+            ("%", Datum::Text(_), _) => {
+                Datum::Text(fill(&a, "%s", if let Datum::List(items) = right { items } else { vec![right] }))
+            }
+            ("==" | "===" | "!=" | "!==", ..) if are_known => Datum::Truth((*a == *b) == operator.starts_with('=')),
+            ("in" | "not in", _, Datum::List(items))
+                if a.is_known() && items.iter().all(|item| item.text().is_known()) =>
+            {
+                Datum::Truth(items.iter().any(|item| *item.text() == *a) == (operator == "in"))
+            }
+            ("in" | "not in", ..) if are_known => Datum::Truth(b.contains(&*a) == (operator == "in")),
+            ("and" | "&&", Datum::Truth(false), _) | ("or" | "||", Datum::Truth(true), _) => left,
+            ("and" | "&&", _, Datum::Truth(false)) | ("and" | "&&" | "or" | "||", Datum::Truth(_), _) => right,
+            ("or" | "||" | "??", ..) => Datum::Text(a.or(&b)),
+            _ => Datum::unknown(),
+        }
+    }
+
+    fn subscript(&mut self, machine: &mut Machine, node: Node<'t>) -> Datum<'t> {
+        let [container, index] = children(node)[..] else { return self.others(machine, node, true) };
+        let (container, key) = (self.evaluate(machine, container), self.evaluate(machine, index).text());
+        let from = self.spelling(index).strip_suffix(':').and_then(|start| start.parse().ok());
+        match container {
+            Datum::List(items) if let Some(from) = from => Datum::List(items.into_iter().skip(from).collect()),
+            Datum::List(ref items) if let Some(item) = key.parse().ok().and_then(|at: usize| items.get(at)) => {
+                item.clone()
+            }
+            container => self.property(machine, container, &key),
+        }
+    }
+
+    fn comprehension(&mut self, machine: &mut Machine, node: Node<'t>) -> Datum<'t> {
+        let clauses = children(node);
+        let Some(source) = clauses.iter().find(|clause| clause.kind() == "for_in_clause") else {
+            return Datum::unknown();
+        };
+        let mut results = Vec::new();
+        for item in self.field(machine, *source, "right").items() {
+            self.bind_field(*source, "left", item);
+            let mut tests =
+                clauses.iter().filter(|clause| clause.kind() == "if_clause").filter_map(|clause| clause.named_child(0));
+            if !tests.any(|test| matches!(self.evaluate(machine, test), Datum::Truth(false))) {
+                results.push(self.field(machine, node, "body"));
+            }
+        }
+        Datum::List(results)
+    }
+
+    fn assign(&mut self, machine: &mut Machine, node: Node<'t>, target: &str, value: &str) {
+        let value = self.field(machine, node, value);
+        self.bind_field(node, target, value);
+    }
+
+    fn bind_field(&mut self, node: Node<'t>, field: &str, value: Datum<'t>) {
+        if let Some(target) = node.child_by_field_name(field) {
+            self.bind(target, value, 0);
+        }
+    }
+
+    pub(super) fn bind(&mut self, target: Node<'t>, value: Datum<'t>, depth: usize) {
+        match (target.kind(), value) {
+            _ if depth > 8 => {}
+            ("identifier", value) => drop(self.variables.insert(self.spelling(target).into(), value)),
+            ("object_pattern", value) => {
+                for part in children(target) {
+                    let (key, name) = (
+                        part.child_by_field_name("key").unwrap_or(part),
+                        part.child_by_field_name("value").unwrap_or(part),
+                    );
+                    let member = if let Datum::Name(module) = &value {
+                        Datum::Name(format!("{module}.{}", self.spelling(key)))
+                    } else {
+                        Datum::Text(value.text().obscured())
+                    };
+                    self.variables.insert(self.spelling(name).into(), member);
+                }
+            }
+            ("pattern_list" | "tuple_pattern" | "array_pattern", value) => {
+                let (rest, mut items) = (Datum::Text(value.text().obscured()), value.items().into_iter());
+                children(target)
+                    .into_iter()
+                    .for_each(|part| self.bind(part, items.next().unwrap_or_else(|| rest.clone()), depth + 1));
+            }
+            ("attribute" | "member_expression" | "subscript" | "subscript_expression", _) => {}
+            (_, value) => {
+                target.named_child(0).into_iter().for_each(|inner| self.bind(inner, value.clone(), depth + 1))
+            }
+        }
+    }
+
+    fn define(&mut self, function: Node<'t>) {
+        if let Some(name) = function.child_by_field_name("name").map(|name| self.spelling(name)) {
+            self.methods.insert(name.into(), function);
+            self.variables.insert(name.into(), Datum::Function(function));
+        }
+    }
+
+    fn import(&mut self, node: Node<'t>) {
+        let module = node
+            .child_by_field_name("module_name")
+            .or(node.child_by_field_name("source"))
+            .map(|name| super::library::module(self.spelling(name)));
+        let mut waiting = children(node);
+        while let Some(part) = waiting.pop() {
+            let name = self.spelling(part.child_by_field_name("name").unwrap_or(part));
+            let local = part.child_by_field_name("alias").map_or(name, |alias| self.spelling(alias));
+            let full = match (part.kind(), &module) {
+                ("import_clause" | "named_imports" | "namespace_import", _) => {
+                    waiting.extend(children(part));
+                    continue;
+                }
+                ("identifier", Some(module)) => module.clone(),
+                (_, Some(module)) if name != module && part.kind() != "string" => format!("{module}.{name}"),
+                _ => name.into(),
+            };
+            self.variables.insert(local.into(), Datum::Name(full));
+        }
+    }
+}
+
+fn add<'t>(left: Datum<'t>, right: Datum<'t>) -> Datum<'t> {
+    match left {
+        Datum::List(items) => Datum::List([items, right.items()].concat()),
+        left => Datum::Text(Value::join(&[left.text(), right.text()], "")),
+    }
+}
+
+/// A format string with `values` in the places of `mark`.
+pub(super) fn fill(format: &Value, mark: &str, values: Vec<Datum>) -> Value {
+    let (mut text, mut values) = (format.with(""), values.iter());
+    for (number, piece) in format.split(mark).enumerate() {
+        if number > 0 {
+            text.push(&values.next().map_or_else(Value::unknown, Datum::text));
+        }
+        // Any other kind of placeholder makes the rest unknown.
+        match piece.split_once(&mark[..1]) {
+            Some((known, _)) => text.push_str(&format!("{known}{}", &*Value::unknown())),
+            None => text.push_str(piece),
+        }
+    }
+    text
+}

@@ -1,0 +1,119 @@
+//! Justfiles: variables, recipes, their parameters and their dependencies.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::make::logical_lines;
+use super::{Script, load, load_nearest};
+use crate::effects::machine::Machine;
+use crate::effects::value::{HOLE, Value};
+
+#[derive(Default)]
+struct Recipe {
+    name: String,
+    parameters: Vec<String>,
+    dependencies: Vec<String>,
+    body: Vec<(usize, String)>,
+}
+
+struct Justfile {
+    file: Script,
+    /// Variables, and aliases under `alias NAME`.
+    variables: BTreeMap<String, String>,
+    recipes: Vec<Recipe>,
+}
+
+pub fn run(machine: &mut Machine, file: Option<&Value>, mut words: &[Value]) {
+    machine.ran_unknown_program();
+    let Some(file) = (match file {
+        Some(file) => load(machine, file),
+        None => load_nearest(machine, "justfile Justfile .justfile", true),
+    }) else {
+        return;
+    };
+    machine.enter(&file.directory());
+    let mut justfile = Justfile::read(file);
+    while let Some((name, value)) = words.first().and_then(|word| word.split_once('=')) {
+        justfile.variables.insert(name.into(), value.into());
+        words = &words[1..];
+    }
+    let mut done = BTreeSet::new();
+    if let ([], Some(first)) = (words, justfile.recipes.first()) {
+        justfile.run(machine, first, &[], &mut done);
+    }
+    while let Some(recipe) = words.split_off_first().and_then(|name| justfile.recipe(name)) {
+        let is_variadic = recipe.parameters.last().is_some_and(|last| last.starts_with(['*', '+']));
+        let arguments = words
+            .split_off(..if is_variadic { words.len() } else { recipe.parameters.len().min(words.len()) })
+            .unwrap_or_default();
+        justfile.run(machine, recipe, arguments, &mut done);
+    }
+}
+
+/// The text of a quoted string. Any other expression is unknown.
+fn literal(expression: &str) -> String {
+    let quoted = ['"', '\''].into_iter().find_map(|quote| {
+        expression.trim().strip_prefix(quote)?.strip_suffix(quote).filter(|text| !text.contains(quote))
+    });
+    quoted.map_or(HOLE.into(), Into::into)
+}
+
+impl Justfile {
+    fn read(file: Script) -> Self {
+        let (mut variables, mut recipes) = (BTreeMap::new(), Vec::<Recipe>::new());
+        for (number, line) in logical_lines(&file.text) {
+            if let (true, Some(recipe)) = (line.starts_with([' ', '\t']), recipes.last_mut()) {
+                recipe.body.push((number, line.trim_start().into()));
+            } else if let Some((name, value)) = line.split_once(":=") {
+                let name = name.trim().trim_start_matches("export ");
+                variables
+                    .insert(name.into(), if name.starts_with("alias ") { value.trim().into() } else { literal(value) });
+            } else if let Some((head, dependencies)) = line.split_once(':').filter(|_| !line.starts_with(['#', '['])) {
+                let mut words = head.trim_start_matches('@').split_whitespace().map(String::from);
+                let dependencies = dependencies.split(['(', ')', ' ']).map(Into::into).collect();
+                recipes.push(Recipe {
+                    name: words.next().unwrap_or_default(),
+                    parameters: words.collect(),
+                    dependencies,
+                    body: Vec::new(),
+                });
+            }
+        }
+        Self { file, variables, recipes }
+    }
+
+    fn recipe(&self, name: &str) -> Option<&Recipe> {
+        let name = self.variables.get(&format!("alias {name}")).map_or(name, |name| name);
+        self.recipes.iter().find(|recipe| recipe.name == name)
+    }
+
+    fn run(&self, machine: &mut Machine, recipe: &Recipe, arguments: &[Value], done: &mut BTreeSet<String>) {
+        if !done.insert(recipe.name.clone()) || !machine.spend(self.recipes.len() + self.variables.len()) {
+            return;
+        }
+        for dependency in recipe.dependencies.iter().filter_map(|name| self.recipe(name)) {
+            machine.nested(|machine| self.run(machine, dependency, &[], done));
+        }
+        let mut variables = self.variables.clone();
+        for (number, parameter) in recipe.parameters.iter().enumerate() {
+            let (name, default) = parameter.split_once('=').unwrap_or((parameter, ""));
+            let given = arguments.iter().skip(number).take(if name.starts_with(['*', '+']) { usize::MAX } else { 1 });
+            let value = if number < arguments.len() { Value::join(given, " ").to_string() } else { literal(default) };
+            variables.insert(name.trim_start_matches(['*', '+', '$']).into(), value);
+        }
+        let fill = |line: &str| -> String {
+            let mut pieces = line.trim_start_matches(['@', '-']).split("{{");
+            let start = pieces.next().unwrap_or_default().to_owned();
+            pieces.filter_map(|piece| piece.split_once("}}")).fold(start, |line, (name, rest)| {
+                line + &variables.get(name.trim()).cloned().unwrap_or_else(|| literal(name)) + rest
+            })
+        };
+        match recipe.body.first() {
+            Some((number, first)) if first.starts_with("#!") => {
+                let script: Vec<_> =
+                    recipe.body.iter().filter(|_| first.ends_with("sh")).map(|(_, line)| fill(line)).collect();
+                self.file.run_line(machine, *number, &script.join("\n").into());
+            }
+            _ => recipe.body.iter().for_each(|(number, line)| self.file.run_line(machine, *number, &fill(line).into())),
+        }
+    }
+}

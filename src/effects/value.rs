@@ -1,0 +1,216 @@
+//! Text that may be known, partly known or unknown, and where it came from.
+
+use std::borrow::Cow;
+use std::rc::Rc;
+
+use super::Location;
+
+/// Stands for text that cannot be worked out. It is a Unicode non-character, and it survives being parsed as shell
+/// again, as in `bash -c "rm $x"`. An agent that writes one itself only makes its own text unknown.
+pub const HOLE: char = '\u{fdd0}';
+/// How many plain files a value remembers coming from.
+const MAX_PLAIN_SOURCES: usize = 4;
+
+/// How much of the disk an analysis looks at.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Depth {
+    /// Not even globs are expanded.
+    #[default]
+    Patterns,
+    Quick,
+    /// Programs such as `find` and `ls` list their files.
+    Listings,
+    /// Programs such as `cat` give their files' content too.
+    Contents,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Value {
+    text: Rc<String>,
+    pub taint: Taint,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Taint {
+    /// The depth at which more of the text would be known.
+    pub needs: Depth,
+    pub downloaded: bool,
+    /// A file's content as git stores it.
+    pub committed: bool,
+    /// Only some of its lines will really be there.
+    pub is_choice: bool,
+    pub sources: Vec<Rc<Source>>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Source {
+    Plain(Location),
+    Secret(Location),
+    /// A secret file that was sourced. Using its variables is what it is for; printing them is not.
+    Loaded(Location),
+    RemoteSecret(String),
+}
+
+impl Taint {
+    pub fn add(&mut self, other: &Self) {
+        self.needs = self.needs.max(other.needs);
+        self.downloaded |= other.downloaded;
+        self.committed |= other.committed;
+        self.is_choice |= other.is_choice;
+        for source in &other.sources {
+            let most = if matches!(**source, Source::Plain(_)) { MAX_PLAIN_SOURCES } else { 1000 };
+            if self.sources.len() < most && !self.sources.contains(source) {
+                self.sources.push(Rc::clone(source));
+            }
+        }
+    }
+
+    pub fn holds_secret(&self) -> bool {
+        self.sources.iter().any(|source| matches!(**source, Source::Secret(_)))
+    }
+
+    pub fn comes_from(&self, path: &std::path::Path) -> bool {
+        self.sources.iter().any(|source| matches!(&**source, Source::Plain(at) | Source::Secret(at) if at.path == path))
+    }
+}
+
+impl Value {
+    pub fn unknown() -> Self {
+        HOLE.to_string().into()
+    }
+
+    pub fn needing(mut self, depth: Depth) -> Self {
+        self.taint.needs = self.taint.needs.max(depth);
+        self
+    }
+
+    pub fn tainted(mut self, taint: &Taint) -> Self {
+        self.taint.add(taint);
+        self
+    }
+
+    /// Other text from the same place.
+    pub fn with(&self, text: impl Into<String>) -> Self {
+        Self { text: Rc::new(text.into()), taint: self.taint.clone() }
+    }
+
+    /// Unknown text made from this.
+    pub fn obscured(&self) -> Self {
+        let mut value = self.with(HOLE);
+        (value.taint.needs, value.taint.is_choice) = (Depth::default(), false);
+        value
+    }
+
+    pub fn is_known(&self) -> bool {
+        !self.text.contains(HOLE)
+    }
+
+    pub fn known(&self) -> Option<&str> {
+        self.is_known().then_some(self)
+    }
+
+    pub fn shown(&self) -> Cow<'_, str> {
+        if self.is_known() { Cow::Borrowed(self) } else { self.text.replace(HOLE, "…").into() }
+    }
+
+    pub fn shared(&self) -> Rc<String> {
+        Rc::clone(&self.text)
+    }
+
+    pub fn push(&mut self, other: &Self) {
+        self.taint.add(&other.taint);
+        if self.text.is_empty() { self.text = other.shared() } else { self.push_str(other) }
+    }
+
+    pub fn push_str(&mut self, text: &str) {
+        if !text.is_empty() {
+            Rc::make_mut(&mut self.text).push_str(text);
+        }
+    }
+
+    pub fn truncate(&mut self, length: usize) {
+        if length < self.text.len() {
+            Rc::make_mut(&mut self.text).truncate(length);
+        }
+    }
+
+    pub fn join<'a>(values: impl IntoIterator<Item = &'a Self>, separator: &str) -> Self {
+        let mut joined = Self::default();
+        for (number, value) in values.into_iter().enumerate() {
+            joined.push_str(if number > 0 { separator } else { "" });
+            joined.push(value);
+        }
+        joined
+    }
+
+    /// `name` inside this directory.
+    pub fn child(&self, name: &str) -> Self {
+        self.with(format!("{}/{name}", self.strip_suffix('/').unwrap_or(self)))
+    }
+
+    pub fn base_name(&self) -> &str {
+        self.trim_end_matches('/').rsplit('/').next().unwrap_or_default()
+    }
+
+    pub fn directory_name(&self) -> Self {
+        match self.trim_end_matches('/').rsplit_once('/') {
+            _ if self.base_name().contains(HOLE) => {
+                self.with(format!("{}{HOLE}", self.split(HOLE).next().unwrap_or_default()))
+            }
+            Some(("", _)) => self.with("/"),
+            Some((directory, _)) => self.with(directory),
+            None => self.with(if self.starts_with('/') { "/" } else { "." }),
+        }
+    }
+
+    /// The items of a listing, whether newlines or NULs end them.
+    pub fn items(&self) -> Vec<Self> {
+        self.split(['\n', '\0']).filter(|item| !item.is_empty()).map(|item| self.with(item)).collect()
+    }
+
+    /// What is known of a value that is either this or `other`.
+    pub fn or(&self, other: &Self) -> Self {
+        if self.text == other.text {
+            return self.clone().tainted(&other.taint);
+        }
+        let shared: String =
+            self.chars().zip(other.chars()).take_while(|(a, b)| a == b && *a != HOLE).map(|(a, _)| a).collect();
+        self.with(format!("{shared}{HOLE}")).tainted(&other.taint)
+    }
+}
+
+impl std::ops::Deref for Value {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.text
+    }
+}
+
+impl From<Rc<String>> for Value {
+    fn from(text: Rc<String>) -> Self {
+        Self { text, taint: Taint::default() }
+    }
+}
+
+impl From<String> for Value {
+    fn from(text: String) -> Self {
+        Rc::new(text).into()
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        text.to_owned().into()
+    }
+}
+
+impl From<&std::path::Path> for Value {
+    /// Bytes that are not UTF-8 become unknown text, so that the rest of the name still finds the file.
+    fn from(path: &std::path::Path) -> Self {
+        path.to_str().map_or_else(
+            || path.to_string_lossy().replace(char::REPLACEMENT_CHARACTER, &HOLE.to_string()).into(),
+            Self::from,
+        )
+    }
+}
