@@ -1,0 +1,331 @@
+//! The request state machine, over the requests of one session.
+//!
+//! ```text
+//! pending ─ approve ─▶ approved ─ identical retry ─▶ spent
+//!    └─ denied │ cancelled │ replaced │ expired
+//! ```
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use chrono::{DateTime, TimeDelta, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::{Decided, Decision, Question, Request, RequestId, Status};
+use crate::phrase::Phrase;
+use crate::target::{Approver, Target};
+
+/// For how long a second delivery of the call that spent an approval passes too.
+const REDELIVERY: TimeDelta = TimeDelta::seconds(5);
+/// How far a clock may step back before nothing timed by it is believed.
+const CLOCK_SLACK: TimeDelta = TimeDelta::seconds(2);
+const REMEMBERED_DENIALS: usize = 20;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Book {
+    /// The open requests, and those that closed since [`Book::take_closed`].
+    requests: Vec<Request>,
+    receipts: Vec<Receipt>,
+    /// Fingerprints that were denied with a reason, until the next refusal gives it.
+    denials: Vec<(String, String)>,
+    pauses: BTreeMap<String, u32>,
+    /// The pending request replaced another sub-agent's since the human last spoke.
+    is_contested: bool,
+    /// The prompt that was answered by showing a contested request, and when.
+    shown_by: Option<(String, DateTime<Utc>)>,
+    /// The last pending request expired unanswered.
+    has_lapsed: bool,
+    latest: Option<DateTime<Utc>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Receipt {
+    call: String,
+    at: DateTime<Utc>,
+    request: RequestId,
+    targets: BTreeSet<String>,
+}
+
+/// Lets one call through. Only a book makes one.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Permit {
+    pub request: RequestId,
+    /// The same call has already spent the approval.
+    pub is_redelivery: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Pause {
+    pub request: Request,
+    pub replaced: Option<RequestId>,
+    /// Why this was denied last time.
+    pub denial: Option<String>,
+    /// The rules that have now paused this session for the third time.
+    pub frequent: Vec<String>,
+    /// An approval that differs only in its targets, with those added and those removed since.
+    pub differs_from: Option<(RequestId, Vec<Target>, Vec<Target>)>,
+    /// Where an owner can see it.
+    pub link: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[must_use]
+pub enum Answer {
+    Pass(Permit),
+    Paused(Box<Pause>),
+}
+
+/// What came of a phrase.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Heard {
+    Decided(Vec<Request>),
+    /// The human may have meant the request that this one replaced, so it is only shown.
+    Shown(Request),
+    /// A phrase is not enough for this request.
+    NeedsMore(Request),
+    AlreadyApproved(Request),
+    Expired,
+    NothingPending,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum NotOpen {
+    Unknown,
+    Already(Status),
+}
+
+impl Book {
+    pub fn open(&self) -> impl Iterator<Item = &Request> {
+        self.requests.iter().filter(|request| request.status.is_open())
+    }
+
+    pub fn pending(&self) -> Option<&Request> {
+        self.open().find(|request| request.status == Status::Pending)
+    }
+
+    /// Hands over the requests that have closed, for whoever keeps history.
+    pub fn take_closed(&mut self) -> Vec<Request> {
+        self.requests.extract_if(.., |request| !request.status.is_open()).collect()
+    }
+
+    /// Expires what is due. A clock that was set back could stretch an approval, so that expires everything.
+    pub fn advance(&mut self, now: DateTime<Utc>) {
+        let went_back = self.latest.is_some_and(|latest| now + CLOCK_SLACK < latest);
+        for request in self
+            .requests
+            .iter_mut()
+            .filter(|request| request.status.is_open() && (went_back || now >= request.expires_at))
+        {
+            self.has_lapsed |= request.status == Status::Pending;
+            request.status = Status::Expired;
+        }
+        self.receipts.retain(|receipt| !went_back && now < receipt.at + REDELIVERY);
+        if went_back {
+            self.latest = Some(now);
+        }
+    }
+
+    fn note_time(&mut self, now: DateTime<Utc>) {
+        self.advance(now);
+        self.latest = self.latest.max(Some(now));
+    }
+
+    pub fn is_approved(&self, question: &Question) -> bool {
+        self.open().any(|request| request.status == Status::Approved && request.covers(question))
+    }
+
+    /// `new_id` is used only if a request is filed.
+    pub fn ask(&mut self, question: Question, new_id: RequestId, now: DateTime<Utc>) -> Answer {
+        self.note_time(now);
+        let ids = [&question.caller.call, &question.caller.parent_call];
+        let is_same_call = |receipt: &&Receipt| {
+            ids.iter().any(|id| id.as_ref() == Some(&receipt.call))
+                && question.targets.iter().all(|target| receipt.targets.contains(&target.key()))
+        };
+        if let Some(receipt) = self.receipts.iter().find(is_same_call) {
+            return Answer::Pass(Permit { request: receipt.request, is_redelivery: true });
+        }
+        match self.requests.iter().position(|request| request.status == Status::Approved && request.covers(&question)) {
+            Some(approved) => Answer::Pass(self.spend(approved, &question, now)),
+            None => Answer::Paused(Box::new(self.pause(question, new_id, now))),
+        }
+    }
+
+    fn spend(&mut self, approved: usize, question: &Question, now: DateTime<Utc>) -> Permit {
+        let request = &mut self.requests[approved];
+        request.uses_left = request.uses_left.saturating_sub(1);
+        if request.uses_left == 0 {
+            request.status = Status::Spent;
+        }
+        let id = request.id;
+        // Earlier tries at the same action, whose targets had changed, have now had their retry.
+        let is_superseded = |other: &&mut Request| {
+            other.id != id && other.status.is_open() && other.question.likeness == question.likeness
+        };
+        self.requests.iter_mut().filter(is_superseded).for_each(|other| other.status = Status::Replaced);
+        if let Some(call) = question.caller.call.clone() {
+            self.receipts.push(Receipt {
+                call,
+                at: now,
+                request: id,
+                targets: question.targets.iter().map(Target::key).collect(),
+            });
+        }
+        Permit { request: id, is_redelivery: false }
+    }
+
+    fn pause(&mut self, question: Question, id: RequestId, now: DateTime<Utc>) -> Pause {
+        let denial = self
+            .denials
+            .extract_if(.., |(fingerprint, _)| *fingerprint == question.fingerprint)
+            .last()
+            .map(|(_, reason)| reason);
+        let is_alike = |request: &&Request| {
+            (&request.question.action, &request.question.resource) == (&question.action, &question.resource)
+        };
+        let differs_from =
+            self.open().filter(is_alike).filter(|request| request.status == Status::Approved).last().map(|approved| {
+                (
+                    approved.id,
+                    missing(&question.targets, &approved.question.targets),
+                    missing(&approved.question.targets, &question.targets),
+                )
+            });
+        let pause = |request: &Request| Pause {
+            request: request.clone(),
+            replaced: None,
+            denial,
+            frequent: Vec::new(),
+            differs_from,
+            link: None,
+        };
+        if let Some(same) = self.open().find(|request| request.covers(&question)) {
+            return pause(same);
+        }
+        let churn = self
+            .open()
+            .filter(|request| request.question.likeness == question.likeness)
+            .map(|request| request.churn + 1)
+            .max();
+        // Requests that belong to no session have no "the pending one" for a phrase to mean, so they stand side by side.
+        let old = self
+            .requests
+            .iter_mut()
+            .find(|request| request.status == Status::Pending && question.caller.session.is_some());
+        self.is_contested =
+            old.as_ref().is_some_and(|old| self.is_contested || old.question.caller.agent != question.caller.agent);
+        let replaced = old.map(|old| {
+            old.status = Status::Replaced;
+            old.id
+        });
+        let frequent = question.rules().into_iter().filter(|rule| {
+            let count = self.pauses.entry(rule.clone()).or_default();
+            *count = count.saturating_add(1);
+            *count == 3
+        });
+        let frequent = frequent.collect();
+        let (expires_at, churn) = (now + question.lifetime(), churn.unwrap_or(0).min(2));
+        let request = Request {
+            id,
+            status: Status::Pending,
+            question,
+            created_at: now,
+            expires_at,
+            uses_left: 0,
+            churn,
+            decided: None,
+        };
+        let pause = Pause { replaced, frequent, ..pause(&request) };
+        self.requests.push(request);
+        self.has_lapsed = false;
+        pause
+    }
+
+    pub fn decide(&mut self, id: RequestId, decision: Decision, decided: Decided) -> Result<Request, NotOpen> {
+        self.note_time(decided.at);
+        let request = self.requests.iter_mut().find(|request| request.id == id).ok_or(NotOpen::Unknown)?;
+        request.status = match (request.status, decision) {
+            (Status::Pending, Decision::Approve { uses, lasts }) => {
+                (request.uses_left, request.expires_at) = (uses, decided.at + lasts);
+                Status::Approved
+            }
+            (Status::Pending | Status::Approved, Decision::Deny) => Status::Denied,
+            (Status::Pending | Status::Approved, Decision::Cancel) => Status::Cancelled,
+            (status, _) => return Err(NotOpen::Already(status)),
+        };
+        if let (Decision::Deny, Some(reason)) = (decision, &decided.reason) {
+            self.denials.drain(..self.denials.len().saturating_sub(REMEMBERED_DENIALS));
+            self.denials.push((request.question.fingerprint.clone(), reason.clone()));
+        }
+        request.decided = Some(decided);
+        Ok(request.clone())
+    }
+
+    /// The human has said something, so they have seen whatever is pending now.
+    pub fn spoke(&mut self) {
+        self.is_contested = false;
+    }
+
+    /// `prompt` is the harness's id for the prompt, which tells a second delivery from a second reply.
+    pub fn hear(&mut self, phrase: Phrase, prompt: Option<&str>, now: DateTime<Utc>) -> Heard {
+        self.advance(now);
+        let was_contested = std::mem::take(&mut self.is_contested);
+        let is_echo = self
+            .shown_by
+            .as_ref()
+            .is_some_and(|(id, at)| Some(id.as_str()) == prompt && now < *at + TimeDelta::seconds(1));
+        let (decision, chosen) = match (phrase, self.pending().cloned()) {
+            (Phrase::Allow, Some(pending)) if pending.question.approver > Approver::Session => {
+                return Heard::NeedsMore(pending);
+            }
+            (Phrase::Allow, Some(pending)) if was_contested || is_echo => {
+                self.shown_by = prompt.map(|id| (id.into(), now));
+                return Heard::Shown(pending);
+            }
+            (Phrase::Allow, Some(pending)) => {
+                (Decision::Approve { uses: 1, lasts: pending.question.lifetime() }, vec![pending.id])
+            }
+            (Phrase::Allow, None)
+                if !self.has_lapsed
+                    && let Some(approved) = self.open().last() =>
+            {
+                return Heard::AlreadyApproved(approved.clone());
+            }
+            (Phrase::Allow, None) => (Decision::Cancel, Vec::new()),
+            (_, pending) => {
+                let chosen =
+                    pending.map_or_else(|| self.open().map(|request| request.id).collect(), |pending| vec![pending.id]);
+                (if phrase == Phrase::Deny { Decision::Deny } else { Decision::Cancel }, chosen)
+            }
+        };
+        match self.decide_all(chosen, decision, "a reply in the session", now) {
+            decided if !decided.is_empty() => Heard::Decided(decided),
+            _ if self.has_lapsed => Heard::Expired,
+            _ => Heard::NothingPending,
+        }
+    }
+
+    /// Cancels everything, so that resuming a finished session cannot approve or spend.
+    pub fn end(&mut self, now: DateTime<Utc>) -> Vec<Request> {
+        self.advance(now);
+        self.receipts.clear();
+        self.decide_all(
+            self.open().map(|request| request.id).collect(),
+            Decision::Cancel,
+            "the end of the session",
+            now,
+        )
+    }
+
+    fn decide_all(&mut self, ids: Vec<RequestId>, decision: Decision, by: &str, at: DateTime<Utc>) -> Vec<Request> {
+        ids.into_iter()
+            .filter_map(|id| self.decide(id, decision, Decided { by: by.into(), at, reason: None }).ok())
+            .collect()
+    }
+}
+
+/// The targets that `others` does not have.
+fn missing(targets: &[Target], others: &[Target]) -> Vec<Target> {
+    let others: BTreeSet<_> = others.iter().map(Target::key).collect();
+    targets.iter().filter(|target| !others.contains(&target.key())).cloned().collect()
+}

@@ -1,0 +1,203 @@
+//! A request, and the question that it puts to a human.
+
+use std::fmt;
+
+use chrono::{DateTime, TimeDelta, Utc};
+use serde::{Deserialize, Serialize};
+
+use crate::store::log;
+use crate::target::{Approver, Target};
+
+/// Eight hex digits.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct RequestId(pub u32);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Pending,
+    Approved,
+    Spent,
+    Denied,
+    Cancelled,
+    Replaced,
+    Expired,
+}
+
+/// Who makes a call.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Caller {
+    /// `None` for allowit's own `run` and `request`.
+    pub harness: Option<String>,
+    /// The session in which the human answers.
+    pub session: Option<String>,
+    /// The sub-agent, if it is one.
+    pub agent: Option<String>,
+    pub call: Option<String>,
+    pub parent_call: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reason {
+    pub rule: String,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Question {
+    /// Covers everything that an approval is bound to.
+    pub fingerprint: String,
+    /// The same, with each file among the targets replaced by its directory.
+    pub likeness: String,
+    /// The command, or the tool and its input, or the name of a script's action.
+    pub action: String,
+    /// The same in one line, with no file contents, for lists and the log.
+    pub summary: String,
+    /// The working directory, or what a script's action is on.
+    pub resource: String,
+    pub reasons: Vec<Reason>,
+    pub targets: Vec<Target>,
+    pub approver: Approver,
+    pub lifetime_seconds: u32,
+    pub caller: Caller,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Decision {
+    Approve { uses: u32, lasts: TimeDelta },
+    Deny,
+    Cancel,
+}
+
+/// Who decided, when and why.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Decided {
+    pub by: String,
+    pub at: DateTime<Utc>,
+    pub reason: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Request {
+    pub id: RequestId,
+    pub status: Status,
+    pub question: Question,
+    pub created_at: DateTime<Utc>,
+    pub expires_at: DateTime<Utc>,
+    pub uses_left: u32,
+    /// On how many retries running the files among its targets have changed.
+    pub churn: u8,
+    pub decided: Option<Decided>,
+}
+
+impl RequestId {
+    pub fn random() -> anyhow::Result<Self> {
+        getrandom::u32().map(Self).map_err(|error| anyhow::anyhow!("no random numbers: {error}"))
+    }
+}
+
+impl fmt::Display for RequestId {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{:08x}", self.0)
+    }
+}
+
+impl std::str::FromStr for RequestId {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let is_id = text.len() == 8 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+        u32::from_str_radix(text, 16)
+            .ok()
+            .filter(|_| is_id)
+            .map(Self)
+            .ok_or("a request id is eight hex digits, as `allowit list` shows")
+    }
+}
+
+impl From<RequestId> for String {
+    fn from(id: RequestId) -> Self {
+        id.to_string()
+    }
+}
+
+impl TryFrom<String> for RequestId {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
+    }
+}
+
+impl Status {
+    pub fn is_open(self) -> bool {
+        matches!(self, Self::Pending | Self::Approved)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pending => "pending",
+            Self::Approved => "approved",
+            Self::Spent => "spent",
+            Self::Denied => "denied",
+            Self::Cancelled => "cancelled",
+            Self::Replaced => "replaced",
+            Self::Expired => "expired",
+        }
+    }
+}
+
+impl Decided {
+    pub fn describe(&self) -> String {
+        self.reason.iter().fold(format!("by {}", self.by), |by, reason| format!("{by}: {reason}"))
+    }
+}
+
+impl Caller {
+    /// What names the session among those of every harness.
+    pub fn session_key(&self) -> Option<String> {
+        Some(format!("{}:{}", self.harness.as_ref()?, self.session.as_ref()?))
+    }
+}
+
+impl Question {
+    /// The book that it belongs in: its session's or, with no session, one for this action on this resource.
+    pub fn book_key(&self) -> String {
+        self.caller.session_key().unwrap_or_else(|| {
+            format!("action:{}", crate::digest::Hasher::default().field(&self.action).field(&self.resource).hex())
+        })
+    }
+
+    pub fn lifetime(&self) -> TimeDelta {
+        TimeDelta::seconds(self.lifetime_seconds.into())
+    }
+
+    pub fn entry(&self, outcome: log::Outcome) -> log::Entry {
+        let Caller { harness, session, .. } = self.caller.clone();
+        let entry = log::Entry {
+            rules: self.rules(),
+            harness,
+            session,
+            cwd: Some(self.resource.clone()),
+            ..log::Entry::new(outcome, &self.summary)
+        };
+        entry.with_targets(self.targets.iter().map(Target::key))
+    }
+
+    pub fn rules(&self) -> Vec<String> {
+        self.reasons.iter().map(|reason| reason.rule.clone()).collect()
+    }
+}
+
+impl Request {
+    /// Whether it is bound to the directories of its targets rather than to the files.
+    pub fn binds_directories(&self) -> bool {
+        self.churn >= 2
+    }
+
+    pub(super) fn covers(&self, question: &Question) -> bool {
+        self.question.fingerprint == question.fingerprint
+            || (self.binds_directories() && self.question.likeness == question.likeness)
+    }
+}

@@ -1,0 +1,225 @@
+//! What the human and the model are told. Every piece of an agent's text passes through `printable` here.
+
+use chrono::Utc;
+
+use super::{Ruling, question};
+use crate::consent::{Heard, Pause, Reason, Request, Status};
+use crate::policy::{SetBy, Verdict};
+use crate::target::{Approver, Target};
+use crate::text::{self, counted, printable, redact, shortened};
+
+pub const NO_OWNER: &str =
+    "a rule needs an owner's approval, and this machine is not connected to an owner's server (see `allowit onboard`)";
+const NO_DETOUR: &str = "Agent: show this to the user. Do not reach the same result another way; go on only with work that does not need it.";
+
+/// How much of a long list or command is shown.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    targets: usize,
+    lines: usize,
+    columns: usize,
+}
+
+/// Short enough that no harness cuts it.
+pub const BRIEF: Extent = Extent { targets: 12, lines: 12, columns: 300 };
+pub const WHOLE: Extent = Extent { targets: usize::MAX, lines: usize::MAX, columns: usize::MAX };
+
+/// Who is reading, which decides what they are told to do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reader {
+    /// A session in which a typed phrase reaches the hook and can be believed.
+    Session,
+    SessionWithoutPhrases,
+    Terminal,
+}
+
+/// The action and its targets, indented so that neither can pass for one of allowit's own lines.
+pub fn body(action: &str, targets: &[Target], extent: Extent, rest: &str) -> String {
+    let line = |text: &str| printable(&shortened(text, extent.columns)).into_owned();
+    let mut out: String =
+        action.lines().take(extent.lines).map(|text| format!("  {}\n", line(&text.replace('\t', "    ")))).collect();
+    if let Some(more) = action.lines().count().checked_sub(extent.lines).filter(|more| *more > 0) {
+        out += &format!("  … and {}{rest}\n", counted(more, "more line"));
+    }
+    let shown = &targets[..targets.len().min(extent.targets)];
+    let verbs = shown.iter().map(|target| target.verb.len()).max().unwrap_or(0);
+    let subjects =
+        shown.iter().map(|target| target.subject.chars().count()).filter(|width| *width <= 60).max().unwrap_or(0);
+    out += if shown.is_empty() { "" } else { "\n" };
+    for Target { verb, subject, origin, .. } in shown {
+        let origin = origin
+            .as_ref()
+            .map(|origin| format!("    from {}, not from the command", line(origin)))
+            .unwrap_or_default();
+        out += format!("  {:verbs$}  {:subjects$}{origin}", line(verb), line(subject)).trim_end();
+        out += "\n";
+    }
+    if targets.len() > shown.len() {
+        out += &format!("  … and {} more{rest}\n", targets.len() - shown.len());
+    }
+    out
+}
+
+pub fn request_body(request: &Request, extent: Extent) -> String {
+    let mut out =
+        body(&request.question.action, &request.question.targets, extent, &format!(": allowit show {}", request.id));
+    if request.binds_directories() {
+        let directories: std::collections::BTreeSet<_> =
+            request.question.targets.iter().filter_map(|target| target.within.as_deref()).collect();
+        let names = directories.into_iter().take(extent.targets).collect::<Vec<_>>().join(", ");
+        out += &format!(
+            "\nThese files keep changing, so this request is bound to the directory itself, whatever is in it by then: {}\n",
+            printable(&names)
+        );
+    }
+    out
+}
+
+fn headline(what: &str, reasons: &[Reason], request: Option<&Request>) -> String {
+    let mut reasons: Vec<_> = reasons.iter().map(|reason| (reason.rule.as_str(), reason.text.trim())).collect();
+    reasons.sort_unstable();
+    reasons.dedup();
+    let (rules, texts): (Vec<_>, Vec<_>) = reasons.into_iter().unzip();
+    let request = request.map(|request| format!(", request {}", request.id)).unwrap_or_default();
+    let line = format!(
+        "allowit {what} this action: {} (rule{} {}{request})",
+        shortened(&texts.join(" "), 1500),
+        if rules.len() == 1 { "" } else { "s" },
+        rules.join(", ")
+    );
+    printable(&line).into_owned()
+}
+
+fn notes(ruling: &Ruling) -> String {
+    let notes: std::collections::BTreeSet<_> =
+        ruling.verdict.findings().iter().filter_map(|finding| finding.note.as_deref()).collect();
+    notes.into_iter().map(|note| format!("{}\n", printable(&shortened(note, 1000)))).collect()
+}
+
+/// A fix or a block.
+pub fn refusal(ruling: &Ruling, reader: Reader) -> String {
+    let findings = ruling.verdict.findings();
+    let reasons: Vec<_> =
+        findings.iter().map(|finding| Reason { rule: finding.rule.clone(), text: finding.reason.clone() }).collect();
+    let mut targets = Target::sorted(findings.iter().flat_map(|finding| &finding.targets).cloned().collect());
+    targets.iter_mut().take(BRIEF.targets).for_each(|target| target.subject = redact(&target.subject));
+    let (what, next) = match (&ruling.verdict, reader) {
+        (Verdict::Ask(_), _) => ("would pause", String::new()),
+        (Verdict::Fix(_), Reader::Terminal) => ("refused", "Make the correction, then run it again.".into()),
+        (Verdict::Fix(_), _) => {
+            ("refused", "No approval lifts this.\nAgent: make the correction, then try again.".into())
+        }
+        (_, Reader::Terminal) => ("blocked", "No approval lifts this.".into()),
+        _ => ("blocked", format!("No approval lifts this.\n{NO_DETOUR}")),
+    };
+    format!(
+        "{}\n\n{}\n{}{next}",
+        headline(what, &reasons, None),
+        body(&question::shown(ruling.call), &targets, BRIEF, ""),
+        notes(ruling)
+    )
+}
+
+pub fn pause(pause: &Pause, ruling: &Ruling, reader: Reader) -> String {
+    let Pause { request, replaced, denial, frequent, differs_from, link } = pause;
+    let mut out = format!(
+        "{}\n\n{}\n{}",
+        headline("paused", &request.question.reasons, Some(request)),
+        request_body(request, BRIEF),
+        notes(ruling)
+    );
+    if let Some((approved, added, removed)) = differs_from {
+        out += &format!(
+            "The approval of request {approved} does not cover this, because {}\n",
+            if added.len() + removed.len() == 0 {
+                "a script or an input has changed."
+            } else {
+                "the targets have changed:"
+            }
+        );
+        for (sign, targets) in [("added", added), ("removed", removed)] {
+            out.extend(
+                targets
+                    .iter()
+                    .take(BRIEF.targets)
+                    .map(|target| format!("  {sign:7}  {}\n", printable(&shortened(&target.subject, BRIEF.columns)))),
+            );
+            out.extend(
+                (targets.len() > BRIEF.targets)
+                    .then(|| format!("  {sign:7}  … and {} more\n", targets.len() - BRIEF.targets)),
+            );
+        }
+    }
+    out.extend(
+        denial.iter().map(|reason| format!("This was denied before: {}\n", printable(&shortened(reason, 1000)))),
+    );
+    out.extend(replaced.iter().map(|old| format!("This replaces request {old}, which can no longer be approved.\n")));
+    let is_built_in = |rule: &&String| {
+        ruling.verdict.findings().iter().any(|finding| finding.rule == **rule && finding.set_by == SetBy::Default)
+    };
+    for rule in frequent
+        .iter()
+        .filter(is_built_in)
+        .filter(|_| reader != Reader::Terminal && request.question.approver < Approver::Owner)
+    {
+        out += &format!(
+            "This rule has paused this session three times. To only flag it for a while: allowit snooze {rule} --for 1h\n"
+        );
+    }
+    let expiry = format!("The request expires in {}.", text::duration(request.expires_at - Utc::now()));
+    out += &match (request.question.approver, reader) {
+        (Approver::Owner, _) => {
+            format!("An owner has to approve this. {expiry}\n{}", printable(link.as_deref().unwrap_or_default()))
+        }
+        (Approver::Session, Reader::Session) => {
+            format!(
+                "Reply \"allow it\" to run exactly this once, or \"deny it\". {expiry}\nFrom your own terminal: allowit approve {}",
+                request.id
+            )
+        }
+        (_, Reader::Terminal) => format!(
+            "To run exactly this once, approve it and run it again. {expiry}\nFrom your own terminal: allowit approve {}",
+            request.id
+        ),
+        _ => format!(
+            "A reply in this chat cannot approve this. {expiry}\nFrom your own terminal: allowit approve {}",
+            request.id
+        ),
+    };
+    if reader == Reader::Terminal { out } else { format!("{out}\n{NO_DETOUR}") }
+}
+
+/// The refusal when allowit itself cannot do its job.
+pub fn failure(cause: &str) -> String {
+    format!(
+        "allowit refused this action: {}.\nAgent: show this to the user. `allowit status` may say more.",
+        printable(&shortened(&redact(cause), 1000))
+    )
+}
+
+/// The answer to a phrase.
+pub fn heard(heard: &Heard) -> String {
+    const WAIT: &str = "Agent: nothing was approved. Do not retry.";
+    let whole = |request: &Request| request_body(request, BRIEF);
+    match heard {
+        Heard::Decided(requests) => {
+            let decided = requests.iter().map(|request| format!("allowit: request {} is {}.\n\n{}\n", request.id, request.status.name(), whole(request)));
+            let next = match requests.first() {
+                Some(request) if request.status == Status::Approved => {
+                    format!("It may run once, within {}.\nAgent: make exactly the same call again now.", text::duration(request.question.lifetime()))
+                }
+                _ => "Agent: do not run it, and do not reach the same result another way.".into(),
+            };
+            decided.collect::<String>() + &next
+        }
+        Heard::Shown(request) => format!(
+            "allowit: nothing is approved yet. Another agent's request has been replaced by this one, {}:\n\n{}\nReply \"allow it\" again to approve this one.\n{WAIT}",
+            request.id,
+            whole(request)
+        ),
+        Heard::NeedsMore(request) => format!("allowit: a reply in this chat cannot approve request {0}.\nFrom your own terminal: allowit approve {0}\n{WAIT}", request.id),
+        Heard::AlreadyApproved(request) => format!("allowit: nothing is pending. Request {} is already approved, and has not run yet.\n\n{}", request.id, whole(request)),
+        Heard::Expired => "allowit: the request has expired, so nothing was decided.\nAgent: if the action is still wanted, make the call again to file a new request.".into(),
+        Heard::NothingPending => "allowit: nothing is pending in this session, so nothing was decided.".into(),
+    }
+}

@@ -1,0 +1,106 @@
+//! The pipeline: effects, policy, consent. `hook`, `check`, `run` and `authorize` all go through it.
+
+pub mod access;
+mod lifts;
+pub mod message;
+pub mod question;
+pub mod session;
+
+pub use lifts::GrantCheck;
+
+use crate::call::Call;
+use crate::consent::{Answer, Caller, Ledger, LocalLedger, Pause, Question};
+use crate::effects::{self, Effects};
+use crate::policy::{Finding, Policy, Verdict};
+use crate::store::log::{self, Entry};
+use crate::target::Approver;
+use crate::workspace::Workspace;
+
+/// What the rules say about a call. Working it out changes nothing.
+pub struct Ruling<'a> {
+    pub call: &'a Call,
+    pub caller: &'a Caller,
+    pub workspace: &'a Workspace,
+    pub effects: Effects,
+    pub policy: Policy<'a>,
+    pub verdict: Verdict,
+    /// The asks that a standing grant has lifted.
+    pub granted: Vec<Finding>,
+}
+
+#[must_use]
+pub enum Outcome {
+    Runs,
+    Paused(Box<Pause>),
+    /// A fix or a block, which no approval lifts.
+    Refused,
+}
+
+/// Where requests go on this machine, and the most lenient approver that can decide them there.
+pub fn ledger(workspace: &Workspace) -> anyhow::Result<(Box<dyn Ledger + '_>, Approver)> {
+    Ok((Box::new(LocalLedger(&workspace.store)), Approver::Session))
+}
+
+pub fn rule<'a>(call: &'a Call, caller: &'a Caller, workspace: &'a Workspace) -> anyhow::Result<Ruling<'a>> {
+    let effects = effects::of(call, workspace);
+    let policy = Policy::governing(&call.cwd, &effects, workspace);
+    let mut findings = policy.judge(call, &effects);
+    let granted = lifts::apply(&mut findings, call, caller, &effects, workspace)?;
+    Ok(Ruling { call, caller, workspace, effects, policy, verdict: Verdict::of(findings), granted })
+}
+
+impl Ruling<'_> {
+    /// Acts on the verdict. Only an `ask` reaches the ledger, so no approval can lift a fix or a block.
+    pub fn enforce(&self) -> anyhow::Result<Outcome> {
+        let (logged, outcome) = match &self.verdict {
+            Verdict::Pass => (None, Outcome::Runs),
+            Verdict::Flag(_) => (Some(log::Outcome::Flagged), Outcome::Runs),
+            Verdict::Ask(_) => return self.ask(question::about_call(self)),
+            Verdict::Fix(_) => (Some(log::Outcome::Fix), Outcome::Refused),
+            Verdict::Block(_) => (Some(log::Outcome::Blocked), Outcome::Refused),
+        };
+        logged.into_iter().for_each(|logged| self.log(self.entry(logged, self.verdict.findings())));
+        if self.verdict.lets_run() && !self.granted.is_empty() {
+            self.log(Entry {
+                detail: Some("by a standing grant".into()),
+                ..self.entry(log::Outcome::Granted, &self.granted)
+            });
+        }
+        Ok(outcome)
+    }
+
+    pub fn ask(&self, question: Question) -> anyhow::Result<Outcome> {
+        let (ledger, floor) = ledger(self.workspace)?;
+        anyhow::ensure!(question.approver < Approver::Owner || floor == Approver::Owner, message::NO_OWNER);
+        let entry =
+            |outcome, request: &dyn ToString| Entry { request: Some(request.to_string()), ..question.entry(outcome) };
+        Ok(match ledger.spend_or_file(Question { approver: question.approver.max(floor), ..question.clone() })? {
+            Answer::Pass(permit) => {
+                if !permit.is_redelivery {
+                    self.log(entry(log::Outcome::Spent, &permit.request));
+                }
+                Outcome::Runs
+            }
+            Answer::Paused(pause) => {
+                self.log(entry(log::Outcome::Paused, &pause.request.id));
+                Outcome::Paused(pause)
+            }
+        })
+    }
+
+    pub fn entry(&self, outcome: log::Outcome, findings: &[Finding]) -> Entry {
+        let entry = Entry {
+            rules: findings.iter().map(|finding| finding.rule.clone()).collect(),
+            harness: self.caller.harness.clone(),
+            session: self.caller.session.clone(),
+            cwd: Some(self.call.cwd.to_string_lossy().into()),
+            ..Entry::new(outcome, question::summary(self.call, &self.effects))
+        };
+        entry.with_targets(findings.iter().flat_map(|finding| &finding.targets).map(crate::target::Target::key))
+    }
+
+    /// A log that cannot be written stops no call that needs no consent.
+    pub fn log(&self, entry: Entry) {
+        let _ = log::append(&self.workspace.store, entry);
+    }
+}
