@@ -1,0 +1,59 @@
+use std::process::ExitCode;
+
+use chrono::TimeDelta;
+
+use super::output::say;
+use super::{Finished, Here, decline, human, show};
+use crate::consent::{Decision, LocalLedger, NotOpen, RequestId, Status};
+use crate::text::{self, counted};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The request's eight hex digits
+    id: RequestId,
+    /// How many identical retries may run
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1000))]
+    uses: u32,
+    /// How long the approval lasts
+    #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..=10_080))]
+    minutes: u32,
+}
+
+pub fn not_open<T>(id: RequestId, why: NotOpen) -> anyhow::Result<T> {
+    decline(match why {
+        NotOpen::Already(Status::Approved) => format!(
+            "Request {id} is already approved. Retry the action, or withdraw the approval with `allowit deny {id}`."
+        ),
+        NotOpen::Already(Status::Replaced) => {
+            format!("Request {id} was replaced by a newer one. `allowit list` shows it.")
+        }
+        NotOpen::Already(Status::Expired) => {
+            format!("Request {id} has expired. Retry the action to file a new request.")
+        }
+        NotOpen::Already(status) => {
+            format!("Request {id} is already {}. Retry the action to file a new request.", status.name())
+        }
+        NotOpen::Unknown => format!("Request {id} is not open. `allowit list` shows the ones that are."),
+    })
+}
+
+pub fn run(args: &Args, here: &Here) -> Finished {
+    human::require_local("allowit approve", here)?;
+    human::require("allowit approve")?;
+    let request = show::find(args.id, here)?;
+    if request.status != Status::Pending {
+        return not_open(args.id, NotOpen::Already(request.status));
+    }
+    let lasts = TimeDelta::minutes(args.minutes.into());
+    let terms = format!("{} within {}", counted(args.uses as usize, "use"), text::duration(lasts));
+    human::confirm(&show::describe(&request), &format!("Approve {terms}?"), here)?;
+    // What an id stands for never changes, so this is the request that was shown, or it is no longer open.
+    LocalLedger(&here.workspace.store)
+        .decide(args.id, Decision::Approve { uses: args.uses, lasts }, "a terminal", None)?
+        .or_else(|why| not_open(args.id, why))?;
+    say(&format!(
+        "Approved for {terms}. {}",
+        if request.question.caller.harness.is_some() { "Tell the agent to retry." } else { "Run the command again." }
+    ));
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,91 @@
+use serde::Serialize;
+use serde_json::json;
+
+use super::output::{self, coloured, say};
+use super::{Finished, Here, exit_code};
+use crate::call::Call;
+use crate::consent::Caller;
+use crate::effects::{Effect, Kind};
+use crate::gate::{self, message};
+use crate::target::Target;
+use crate::text::{command_line, printable, redact};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// The command, as one quoted line of shell or as separate words
+    #[arg(required = true, trailing_var_arg = true)]
+    command: Vec<String>,
+}
+
+#[derive(Serialize, PartialEq)]
+struct Shown {
+    /// `run`, `read`, `write`, `delete` or `hazard`.
+    kind: &'static str,
+    verb: &'static str,
+    subject: String,
+    origin: Option<String>,
+}
+
+/// One word with a space in it is a line of shell. Anything else is a program and its arguments.
+pub fn shell_line(words: &[String]) -> String {
+    match words {
+        [line] if !std::path::Path::new(line).is_file() => line.clone(),
+        _ => command_line(words.iter().map(String::as_str)),
+    }
+}
+
+fn shown(effect: &Effect, here: &Here) -> Option<Shown> {
+    let show = |path: &std::path::Path| here.workspace.show(path, &here.cwd);
+    let (kind, subject) = match &effect.kind {
+        Kind::Tool => return None,
+        Kind::Run(run) => ("run", redact(&run.line())),
+        Kind::Read(at) | Kind::Expose(at, _) => ("read", show(&at.path)),
+        Kind::Change(change) => (if change.verb.deletes() { "delete" } else { "write" }, show(&change.at.path)),
+        Kind::Hazard(_, subject) => ("hazard", redact(subject)),
+    };
+    Some(Shown { kind, verb: effect.label(), subject, origin: effect.origin.describe(show) })
+}
+
+pub fn run(args: &Args, here: &Here) -> Finished {
+    let (call, caller) = (Call::shell(&shell_line(&args.command), here.cwd.clone()), Caller::default());
+    let ruling = gate::rule(&call, &caller, &here.workspace)?;
+    let findings = ruling.verdict.findings();
+    let mut effects: Vec<_> = ruling.effects.list.iter().filter_map(|effect| shown(effect, here)).collect();
+    effects.dedup();
+    let targets = Target::sorted(
+        findings
+            .iter()
+            .flat_map(|finding| &finding.targets)
+            .map(|target| Target { subject: redact(&target.subject), ..target.clone() })
+            .collect(),
+    );
+    if args.json {
+        let rules: std::collections::BTreeSet<_> = findings.iter().map(|finding| &finding.rule).collect();
+        let targets: Vec<_> = targets.iter().map(|target| &target.subject).collect();
+        output::json(
+            &json!({"verdict": ruling.verdict.name(), "rules": rules, "targets": targets, "effects": effects}),
+        )?;
+        return exit_code(ruling.verdict.lets_run());
+    }
+    say(&coloured(ruling.verdict.name(), ruling.verdict.lets_run()));
+    for finding in findings {
+        say(&printable(&format!("  {}: {}", finding.rule, finding.reason)));
+        finding.note.iter().for_each(|note| say(&format!("  {}", printable(note))));
+    }
+    if !ruling.granted.is_empty() {
+        say("  A standing grant covers it.");
+    }
+    let effects: Vec<_> = effects
+        .into_iter()
+        .map(|effect| Target { origin: effect.origin, ..Target::new(effect.verb, effect.subject) })
+        .collect();
+    for (title, list) in
+        [("Because of", &targets), ("Effects", &effects)].into_iter().filter(|(_, list)| !list.is_empty())
+    {
+        say(&format!("\n{title}:{}", message::body("", list, message::WHOLE, "").trim_end()));
+    }
+    exit_code(ruling.verdict.lets_run())
+}

@@ -1,0 +1,60 @@
+use super::output::{complain, say};
+use super::{Finished, Here, decline, harness_name};
+use crate::harness::setup::Level;
+use crate::harness::{HARNESSES, Harness};
+use crate::text::printable;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The agents to hook into [default: every one found on this machine]
+    #[arg(value_name = "HARNESS", value_parser = harness_name())]
+    harnesses: Vec<&'static Harness>,
+    /// Put the hook in this project, to be committed, rather than in your home
+    #[arg(long)]
+    project: bool,
+}
+
+pub fn run(args: &Args, here: &Here) -> Finished {
+    let found =
+        || HARNESSES.into_iter().filter(|harness| harness.setup.is_on_this_machine(&here.workspace.dirs)).collect();
+    let harnesses = if args.harnesses.is_empty() { found() } else { args.harnesses.clone() };
+    if harnesses.is_empty() {
+        return decline(format!(
+            "No agent was found on this machine. Name one to install anyway: {}.",
+            HARNESSES.map(|harness| harness.name).join(", ")
+        ));
+    }
+    // A package manager's link on the PATH outlives the versioned folder that it points into.
+    let own = std::env::current_exe()?;
+    let binary = crate::dirs::on_path("allowit").filter(|link| here.workspace.real(link) == own).unwrap_or(own);
+    let mut status = 0;
+    for harness in harnesses {
+        match here.site().install(
+            harness,
+            if args.project { Level::Project } else { Level::User },
+            &binary,
+            &here.workspace,
+        ) {
+            Ok(change) => {
+                say(&format!(
+                    "{}: {} in {}",
+                    harness.title,
+                    if change.is_changed { "installed" } else { "already installed" },
+                    here.show(&change.file)
+                ));
+                let problems = here.site().health(harness).problems;
+                problems
+                    .iter()
+                    .for_each(|problem| say(&printable(&format!("  Left to do: {} ({}).", problem.fix, problem.what))));
+                if problems.is_empty() && change.is_changed {
+                    say(&format!("  {}", harness.setup.next_step));
+                }
+            }
+            Err(error) => {
+                complain(&printable(&format!("allowit: {}: {error:#}", harness.title)));
+                status = 2;
+            }
+        }
+    }
+    Ok(status.into())
+}

@@ -1,0 +1,193 @@
+//! The commands that a person runs: one file each, for its arguments and what it prints.
+
+mod approve;
+mod authenticator;
+mod authorize;
+mod check;
+mod deny;
+mod generate;
+mod human;
+mod init;
+mod install;
+mod list;
+mod log;
+mod mcp;
+mod output;
+mod request;
+mod rules;
+mod run;
+mod show;
+mod snooze;
+mod status;
+mod test;
+mod trust;
+mod uninstall;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Context;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Parser, Subcommand};
+
+use crate::dirs::Dirs;
+use crate::harness::setup::Site;
+use crate::harness::{self, HARNESSES, Harness};
+use crate::policy::Policy;
+use crate::store::log::{Entry, Outcome};
+use crate::text::printable;
+use crate::workspace::Workspace;
+
+/// Pauses a coding agent's risky tool calls until you reply "allow it".
+#[derive(Parser)]
+#[command(
+    name = "allowit",
+    version,
+    after_help = "Start with `allowit install`. Exit status: 0 yes, 1 no, 2 a usage or internal error, 77 `run` refused."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Add or repair the hook in your agents
+    #[command(visible_alias = "update")]
+    Install(install::Args),
+    /// Remove your hooks and this project's
+    Uninstall(uninstall::Args),
+    /// Say whether allowit is really guarding here, and how to mend it if not
+    Status(status::Args),
+    /// Show the verdict on a command and its effects, without running it or changing anything
+    Check(check::Args),
+    /// Write a starter policy for this project
+    Init,
+    /// Validate the policies in force here, and run their rules' examples
+    Test,
+    /// List the rules in force here
+    Rules(rules::Args),
+    /// Accept the entries by which this project loosens the built-in rules
+    Trust(trust::Args),
+    /// List the requests that are pending or approved
+    List(list::Args),
+    /// Show a request in full
+    Show(show::Args),
+    /// Approve a request from your own terminal
+    Approve(approve::Args),
+    /// Deny a request, or withdraw its approval
+    Deny(deny::Args),
+    /// File a request for a script's action ahead of time, and print its id
+    Request(request::Args),
+    /// Turn built-in asks into flags in this project for a while
+    Snooze(snooze::Args),
+    /// Run a command if the policy, an approval or a standing grant lets it
+    Run(run::Args),
+    /// Record, list or revoke standing grants; runs nothing
+    Authorize(authorize::Args),
+    /// Manage the second factor that approvals need
+    #[command(subcommand)]
+    Authenticator(authenticator::Command),
+    /// Manage which MCP tools are approved
+    #[command(subcommand)]
+    Mcp(mcp::Command),
+    /// Show flags, refusals and decisions
+    Log(log::Args),
+    /// Answer one hook event, given as JSON on standard input (agents' harnesses run this)
+    Hook {
+        #[arg(value_parser = harness_name())]
+        harness: &'static Harness,
+        /// This is a project's hook, which gives way to the user's where a call would otherwise count twice
+        #[arg(long)]
+        project: bool,
+    },
+    /// Print shell completions or the manual page
+    Generate(generate::Args),
+}
+
+/// Where a command is run, and by whom.
+struct Here {
+    cwd: PathBuf,
+    workspace: Workspace,
+}
+
+/// A "no" that is not an error: its text says what to do instead, and the exit status is 1.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Declined(String);
+
+type Finished = anyhow::Result<ExitCode>;
+
+fn decline<T>(text: impl Into<String>) -> anyhow::Result<T> {
+    Err(Declined(text.into()).into())
+}
+
+fn exit_code(is_yes: bool) -> Finished {
+    Ok(if is_yes { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn harness_name() -> impl TypedValueParser<Value = &'static Harness> {
+    PossibleValuesParser::new(HARNESSES.map(|harness| harness.name))
+        .try_map(|name| harness::named(&name).ok_or("no such harness"))
+}
+
+impl Here {
+    fn new() -> anyhow::Result<Self> {
+        let cwd = std::env::current_dir().context("the working directory cannot be read")?;
+        Ok(Self { workspace: Workspace::new(Dirs::of_user()?, cwd.clone(), None), cwd })
+    }
+
+    fn site(&self) -> Site<'_> {
+        Site { dirs: &self.workspace.dirs, cwd: &self.cwd }
+    }
+
+    /// The policies in force here, or the first error in them.
+    fn policy(&self) -> anyhow::Result<Policy<'_>> {
+        let policy = Policy::at(&self.cwd, &self.workspace);
+        policy.errors.first().cloned().map_or(Ok(policy), |error| Err(error.into()))
+    }
+
+    fn show(&self, path: &std::path::Path) -> String {
+        printable(&self.workspace.show(path, &self.cwd)).into_owned()
+    }
+
+    /// Logs that the human has changed what allowit does.
+    fn log(&self, what: String) {
+        let entry = Entry { cwd: Some(self.cwd.to_string_lossy().into()), ..Entry::new(Outcome::Configured, what) };
+        let _ = crate::store::log::append(&self.workspace.store, entry);
+    }
+}
+
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    Here::new().and_then(|here| dispatch(command, &here)).unwrap_or_else(|error| {
+        output::complain(&printable(&format!("allowit: {error:#}")));
+        ExitCode::from(if error.is::<Declined>() { 1 } else { 2 })
+    })
+}
+
+fn dispatch(command: Command, here: &Here) -> Finished {
+    match command {
+        Command::Install(args) => install::run(&args, here),
+        Command::Uninstall(args) => uninstall::run(&args, here),
+        Command::Status(args) => status::run(&args, here),
+        Command::Check(args) => check::run(&args, here),
+        Command::Init => init::run(here),
+        Command::Test => test::run(here),
+        Command::Rules(args) => rules::run(&args, here),
+        Command::Trust(args) => trust::run(&args, here),
+        Command::List(args) => list::run(&args, here),
+        Command::Show(args) => show::run(&args, here),
+        Command::Approve(args) => approve::run(&args, here),
+        Command::Deny(args) => deny::run(args, here),
+        Command::Request(args) => request::run(args, here),
+        Command::Snooze(args) => snooze::run(&args, here),
+        Command::Run(args) => run::run(&args, here),
+        Command::Authorize(args) => authorize::run(&args, here),
+        Command::Authenticator(command) => authenticator::run(&command, here),
+        Command::Mcp(command) => mcp::run(&command, here),
+        Command::Log(args) => log::run(&args, here),
+        Command::Hook { harness, project } => crate::hook::run(harness, project),
+        Command::Generate(args) => generate::run(&args),
+    }
+}

@@ -1,0 +1,73 @@
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::output::say;
+use super::{Finished, Here, authorize, human};
+use crate::policy::{self, trust};
+use crate::text::printable;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Do not ask, and need no terminal (for CI)
+    #[arg(long)]
+    yes: bool,
+}
+
+pub fn run(args: &Args, here: &Here) -> Finished {
+    if args.yes {
+        human::require_for_yes("allowit trust --yes", here)?
+    } else {
+        human::require("allowit trust")?
+    }
+    // For each project: what is stored, and how it is shown.
+    let mut projects = BTreeMap::<PathBuf, Vec<(String, String)>>::new();
+    for layer in &here.policy()?.layers {
+        if let Some(root) = layer.root() {
+            projects.insert(
+                root.into(),
+                layer
+                    .loosening()
+                    .iter()
+                    .map(|entry| (entry.to_string(), printable(&entry.to_string()).into()))
+                    .collect(),
+            );
+        }
+    }
+    let root = policy::project_root(&here.cwd, &here.workspace);
+    // A grant whose key does not fit its fields could show one thing and have the trust go to another.
+    for grant in authorize::load(&root, here)?.all.into_iter().filter(|grant| grant.gaps(grant).is_empty()) {
+        let accesses: String = grant
+            .accesses
+            .iter()
+            .map(|access| format!("\n      {:8}  {}", access.level.name(), printable(&access.access)))
+            .collect();
+        let shown = format!("standing grant for {}{accesses}", printable(&grant.command));
+        projects.entry(root.clone()).or_default().push((trust::Entry::Grant(&grant.key).to_string(), shown));
+    }
+    let mut listing = String::new();
+    for (root, entries) in projects.iter().filter(|(_, entries)| !entries.is_empty()) {
+        let trusted = trust::load(&here.workspace, root)?;
+        listing += &format!("{} loosens these:\n", here.show(&root.join(policy::FOLDER)));
+        listing.extend(
+            entries
+                .iter()
+                .map(|(entry, shown)| format!("  {} {shown}\n", if trusted.contains(entry) { "   " } else { "new" })),
+        );
+    }
+    if !listing.is_empty() {
+        if args.yes { say(&listing) } else { human::confirm(&listing, "Trust them?", here)? }
+    }
+    for (root, entries) in projects {
+        trust::update(&here.workspace, &root, |trusted| {
+            *trusted = entries.into_iter().map(|(entry, _)| entry).collect::<BTreeSet<_>>()
+        })?;
+    }
+    if listing.is_empty() {
+        say("This project loosens nothing, so there is nothing to trust.");
+    } else {
+        here.log(format!("trust{}", if args.yes { " --yes" } else { "" }));
+        say("Trusted. An entry that is added or changed needs trusting again.");
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,183 @@
+//! Codex CLI.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::setup::{Format, Handler, Installed, Level, Problem, Setup, Site};
+use super::tools::{Shape, Tools};
+use super::{Delivery, Event, Harness, Kind, Payload, claude_code};
+use crate::call::Call;
+use crate::workspace::files;
+use crate::{digest, phrase};
+
+pub static HARNESS: Harness = Harness {
+    name: "codex",
+    title: "Codex",
+    key: "codex",
+    variables: "CODEX_SESSION_ID CODEX_THREAD_ID CODEX_SANDBOX",
+    read,
+    reply: claude_code::reply,
+    setup: Setup {
+        programs: "codex",
+        folder: |dirs| dirs.in_home_unless("CODEX_HOME", ".codex"),
+        user_file: "hooks.json",
+        project_file: ".codex/hooks.json",
+        format: Format::Json(include_str!("../../hooks/codex.json")),
+        companion: None,
+        obstacles,
+        next_step: "Start codex and accept the hook review. Until then it skips the hook without saying so.",
+    },
+};
+
+const TOOLS: Tools = &[
+    ("Bash", Shape::Shell),
+    ("apply_patch", Shape::Patch),
+    ("view_image", Shape::Read),
+    ("write_stdin", Shape::Typing),
+    (
+        "spawn_agent send_input multi_agent_v1send_input multi_agent_v1spawn_agent collaborationspawn_agent collaborationsend_message \
+         collaborationfollowup_task mcp__codex_tui__send_message_to_thread mcp__codex_tui__create_thread automation_update",
+        Shape::Message,
+    ),
+];
+
+fn read(mut payload: Payload, _: &Delivery) -> anyhow::Result<Event> {
+    let kind = match payload.event_name()? {
+        // `write_stdin` does not reach any hook.
+        "PreToolUse" => Kind::Call(Call { hides_typing: true, ..claude_code::call(&mut payload, TOOLS)? }),
+        "UserPromptSubmit" => payload.typed(phrase::CODEX_IDE),
+        "SessionEnd" => Kind::SessionEnd,
+        _ => Kind::Other,
+    };
+    // The payload's directory follows each command's, while the hook itself stays in the session's.
+    let event = payload.event(&HARNESS, kind, "")?;
+    Ok(Event { started_in: std::env::current_dir().unwrap_or(event.started_in.clone()), ..event })
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Config {
+    features: Features,
+    hooks: Hooks,
+    projects: BTreeMap<String, Project>,
+}
+
+#[derive(Default, Deserialize)]
+struct Features {
+    hooks: Option<bool>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Hooks {
+    state: BTreeMap<String, HookState>,
+}
+
+#[derive(Deserialize)]
+struct HookState {
+    trusted_hash: Option<String>,
+    enabled: Option<bool>,
+}
+
+#[derive(Deserialize)]
+struct Project {
+    trust_level: Option<String>,
+}
+
+fn config(file: &Path) -> Config {
+    toml::from_str(&files::read_text(file).unwrap_or_default()).unwrap_or_default()
+}
+
+fn snake_case(event: &str) -> String {
+    event.chars().flat_map(|c| c.is_uppercase().then_some('_').into_iter().chain(c.to_lowercase())).skip(1).collect()
+}
+
+/// What Codex records when the user accepts a handler: the digest of its settings, with the defaults filled in.
+fn trusted_hash(handler: &Handler) -> String {
+    let timeout = handler.settings["timeout"].as_u64();
+    let timeout = if handler.event == "SessionEnd" { timeout.unwrap_or(1).min(3) } else { timeout.unwrap_or(600) };
+    let mut hook = json!({"async": false, "command": handler.command, "timeout": timeout, "type": "command"});
+    for key in ["onFailure", "statusMessage"].into_iter().filter(|key| !handler.settings[key].is_null()) {
+        hook[key] = handler.settings[key].clone();
+    }
+    let mut group = json!({"event_name": snake_case(&handler.event), "hooks": [hook]});
+    if let Some(matcher) = handler.matcher.as_deref().filter(|_| handler.event != "UserPromptSubmit") {
+        group["matcher"] = matcher.into();
+    }
+    format!("sha256:{}", digest::of(group.to_string()))
+}
+
+fn obstacles(site: &Site, installed: &Installed) -> Vec<Problem> {
+    let user_file = (HARNESS.setup.folder)(site.dirs).join("config.toml");
+    let (user, mut problems) = (config(&user_file), Vec::new());
+    let is_project_trusted = site.project_files("").any(|root| {
+        user.projects
+            .iter()
+            .any(|(path, project)| Path::new(path) == root && project.trust_level.as_deref() == Some("trusted"))
+    });
+    for file in site
+        .project_files(".codex/config.toml")
+        .chain([user_file])
+        .filter(|file| config(file).features.hooks == Some(false))
+    {
+        problems.push(Problem::new(
+            format!("{} switches Codex's hooks off", file.display()),
+            "Remove `hooks = false` from its [features]",
+        ));
+    }
+    if installed.level == Level::Project && !is_project_trusted {
+        problems.push(Problem::new(
+            "Codex does not trust this project, so it skips its hooks",
+            "Start codex here and trust the folder",
+        ));
+    }
+    if let Some(key) = installed.other_keys.iter().find(|key| *key != "description") {
+        problems.push(Problem::new(
+            format!("Codex ignores all of {}, because of the key \"{key}\"", installed.file.display()),
+            "Remove that key",
+        ));
+    }
+    let state = |handler: &Handler| {
+        let place = format!(":{}:{}:{}", snake_case(&handler.event), handler.position.0, handler.position.1);
+        let is_ours = |key: &str| {
+            if installed.level == Level::Plugin {
+                key.starts_with("allowit@")
+            } else {
+                Path::new(key) == installed.file
+            }
+        };
+        user.hooks.state.iter().find(|(key, _)| key.strip_suffix(&place).is_some_and(is_ours)).map(|(_, state)| state)
+    };
+    if !installed
+        .handlers
+        .iter()
+        .all(|handler| state(handler).is_some_and(|state| state.trusted_hash == Some(trusted_hash(handler))))
+    {
+        problems.push(Problem::new("Codex has not trusted the hook", "Start codex and accept the hook review"));
+    } else if installed.handlers.iter().any(|handler| state(handler).is_some_and(|state| state.enabled == Some(false)))
+    {
+        problems.push(Problem::new("The hook is disabled in Codex", "Start codex and enable it under /hooks"));
+    }
+    problems
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_hash_is_the_one_that_codex_recorded() {
+        let settings = json!({"timeout": 10, "onFailure": "block"});
+        let handler = Handler {
+            event: "PreToolUse".into(),
+            position: (0, 0),
+            matcher: None,
+            command: "'/bin/true' hook \"codéx\"".into(),
+            settings,
+        };
+        assert_eq!(trusted_hash(&handler), "sha256:09b4c2e856426b387b7687d9efa1d49e45eef914b2a1f873768b5f6689235546");
+    }
+}

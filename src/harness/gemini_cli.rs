@@ -1,0 +1,145 @@
+//! Gemini CLI. The hook is installed as an extension, because hooks in its settings are skipped in untrusted folders.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::setup::{Format, Installed, Level, Problem, Setup, Site, read_settings};
+use super::tools::{self, Shape, Tools};
+use super::{Delivery, Event, Harness, Kind, Payload};
+use crate::gate::session::Reply;
+use crate::phrase;
+
+pub static HARNESS: Harness = Harness {
+    name: "gemini-cli",
+    title: "Gemini CLI",
+    key: "geminiCli",
+    variables: "GEMINI_CLI GEMINI_CLI_IN_SHELL",
+    read,
+    reply,
+    setup: Setup {
+        programs: "gemini",
+        folder: |dirs| dirs.home.join(".gemini"),
+        user_file: "extensions/allowit/hooks/hooks.json",
+        project_file: ".gemini/settings.json",
+        format: Format::Json(include_str!("../../hooks/gemini-cli.json")),
+        companion: Some((
+            "extensions/allowit/gemini-extension.json",
+            include_str!("../../hooks/gemini-extension.json"),
+        )),
+        obstacles,
+        next_step: "Restart any Gemini CLI session that is open.",
+    },
+};
+
+const TOOLS: Tools = &[
+    ("run_shell_command", Shape::Shell),
+    ("read_file", Shape::Read),
+    ("write_file", Shape::Write),
+    ("replace", Shape::Edit),
+    ("grep_search search_file_content", Shape::Search),
+    ("invoke_agent", Shape::Message),
+];
+
+fn read(mut payload: Payload, delivery: &Delivery) -> anyhow::Result<Event> {
+    let (input, cwd) = (payload.tool_input.take(), payload.directory()?);
+    let kind = match (payload.event_name()?, &payload.mcp_context) {
+        // There is no call id by which to tell a second delivery, so only one hook answers.
+        _ if delivery.is_project_hook && (Site { dirs: delivery.dirs, cwd: &cwd }).fires(&HARNESS, Level::User) => {
+            Kind::Other
+        }
+        ("BeforeTool", Some(mcp)) => Kind::Call(tools::mcp(&mcp.server_name, &mcp.tool_name, input, cwd)),
+        ("BeforeTool", None) => Kind::Call(tools::builtin(
+            TOOLS,
+            payload.tool_name.as_deref().context("the payload has no `tool_name`")?,
+            input,
+            cwd,
+        )?),
+        ("BeforeAgent", _) => payload.typed(phrase::GEMINI_CONTEXT),
+        ("SessionEnd", _) => Kind::SessionEnd,
+        _ => Kind::Other,
+    };
+    payload.event(&HARNESS, kind, "GEMINI_PROJECT_DIR")
+}
+
+fn reply(reply: &Reply) -> String {
+    match reply {
+        Reply::Neutral => return String::new(),
+        Reply::Notice(text) => json!({"systemMessage": text}),
+        Reply::Refusal(text) => json!({"decision": "deny", "reason": text, "systemMessage": text}),
+        Reply::Answer(text) => json!({"systemMessage": text, "hookSpecificOutput": {"hookEventName": "BeforeAgent", "additionalContext": text}}),
+    }
+    .to_string()
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Settings {
+    hooks_config: HooksConfig,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct HooksConfig {
+    enabled: Option<bool>,
+    disabled: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Enablement {
+    overrides: Vec<String>,
+}
+
+fn obstacles(site: &Site, installed: &Installed) -> Vec<Problem> {
+    let (folder, mut problems) = ((HARNESS.setup.folder)(site.dirs), Vec::new());
+    for file in site.project_files(".gemini/settings.json").chain([folder.join("settings.json")]) {
+        let config = read_settings::<Settings>(&file).hooks_config;
+        if config.enabled == Some(false)
+            || installed.handlers.iter().any(|handler| config.disabled.contains(&handler.command))
+        {
+            problems.push(Problem::new(
+                format!("{} switches the hook off in Gemini CLI", file.display()),
+                "Change \"hooksConfig\" in that file",
+            ));
+        }
+    }
+    if installed.level == Level::User {
+        let mut extensions: BTreeMap<String, Enablement> =
+            read_settings(&folder.join("extensions/extension-enablement.json"));
+        let covers = |rule: &String| {
+            rule.trim_start_matches('!')
+                .strip_suffix('*')
+                .map_or(Path::new(rule.trim_start_matches('!')) == site.cwd, |above| site.cwd.starts_with(above))
+        };
+        if extensions
+            .remove("allowit")
+            .unwrap_or_default()
+            .overrides
+            .into_iter()
+            .rfind(covers)
+            .is_some_and(|rule| rule.starts_with('!'))
+        {
+            problems.push(Problem::new(
+                "The allowit extension is disabled in Gemini CLI",
+                "gemini extensions enable allowit",
+            ));
+        }
+    } else {
+        let folders: BTreeMap<PathBuf, String> = read_settings(&folder.join("trustedFolders.json"));
+        let trusts = |(path, trust): (&PathBuf, &String)| match trust.as_str() {
+            "TRUST_PARENT" => path.parent().is_some_and(|parent| site.cwd.starts_with(parent)),
+            trust => trust == "TRUST_FOLDER" && site.cwd.starts_with(path),
+        };
+        if !folders.iter().any(trusts) {
+            problems.push(Problem::new(
+                "Gemini CLI does not trust this folder, so it skips its hooks",
+                "allowit install gemini-cli",
+            ));
+        }
+    }
+    problems
+}

@@ -1,0 +1,104 @@
+//! One module for each agent: its payloads to neutral events, replies to its own format, and where its hook goes.
+//!
+//! It knows nothing of rules or storage. Loose JSON stops here.
+
+mod claude_code;
+mod codex;
+mod copilot;
+mod cursor;
+mod gemini_cli;
+mod opencode;
+mod payload;
+pub mod setup;
+mod tools;
+
+use std::path::PathBuf;
+
+pub use payload::{MAX_PAYLOAD_BYTES, Payload, is_prompt};
+
+use crate::call::Call;
+use crate::consent::Caller;
+use crate::dirs::Dirs;
+use crate::gate::session::Reply;
+use crate::phrase;
+
+pub static HARNESSES: [&Harness; 6] = [
+    &claude_code::HARNESS,
+    &codex::HARNESS,
+    &cursor::HARNESS,
+    &gemini_cli::HARNESS,
+    &copilot::HARNESS,
+    &opencode::HARNESS,
+];
+
+pub struct Harness {
+    /// As in `allowit hook NAME`.
+    pub name: &'static str,
+    pub title: &'static str,
+    /// Its key in `status --json`.
+    pub key: &'static str,
+    /// The variables by which the shell that it gives the agent can be told.
+    pub variables: &'static str,
+    pub read: fn(Payload, &Delivery) -> anyhow::Result<Event>,
+    pub reply: fn(&Reply) -> String,
+    pub setup: setup::Setup,
+}
+
+/// Which configured hook received a payload. Harnesses load each other's, so several may receive one call.
+pub struct Delivery<'a> {
+    pub hook: &'static Harness,
+    pub is_project_hook: bool,
+    pub dirs: &'a Dirs,
+}
+
+pub struct Event {
+    pub kind: Kind,
+    pub caller: Caller,
+    /// The directory that the session started in.
+    pub started_in: PathBuf,
+    pub phrases: Phrases,
+    /// An id that stands in for the session from now on: a sub-agent's own, or that of the call which starts one.
+    pub alias: Option<String>,
+    /// An id, recorded earlier as an alias, that may lead to the session in which the human answers.
+    pub parent: Option<String>,
+}
+
+pub enum Kind {
+    Call(Call),
+    /// A prompt that nothing marks as machine-made, and the harness's id for it.
+    Prompt(phrase::Heard, Option<String>),
+    SessionEnd,
+    /// Nothing to do: another event, a machine's prompt, or a call that another hook answers.
+    Other,
+}
+
+/// Whether a typed phrase can approve in this session.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Phrases {
+    Count,
+    /// They count, but are only offered once a prompt has shown that they reach the hook.
+    Unproven,
+    Never,
+}
+
+pub fn named(name: &str) -> Option<&'static Harness> {
+    HARNESSES.into_iter().find(|harness| harness.name == name)
+}
+
+/// The harness that really sent a payload. Cursor and Copilot also run Claude Code's hooks, in their own dialects.
+pub fn sender(hook: &'static Harness, payload: &Payload) -> &'static Harness {
+    match () {
+        () if hook.name != claude_code::HARNESS.name => hook,
+        () if payload.cursor_version.is_some() => &cursor::HARNESS,
+        () if payload.timestamp.is_some() && payload.permission_mode.is_none() => &copilot::HARNESS,
+        () => hook,
+    }
+}
+
+/// A variable which shows that an agent, not a human, started this process.
+pub fn agent_variable() -> Option<&'static str> {
+    HARNESSES
+        .iter()
+        .flat_map(|harness| harness.variables.split(' '))
+        .find(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty()))
+}

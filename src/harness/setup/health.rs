@@ -1,0 +1,231 @@
+//! Whether a harness's hook will really fire here.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::Context;
+
+use super::config::Settings;
+use super::install::{PLUGIN_BINARY, plugin_text};
+use super::{Format, Handler, Installed, Level, Problem, Site, read_settings};
+use crate::dirs;
+use crate::harness::Harness;
+use crate::harness::claude_code::Switches;
+use crate::text::command_line;
+use crate::user_file;
+use crate::workspace::files;
+
+/// A call that every harness's reader understands, and that must be blocked.
+const PROBES: [(&str, &str); 4] = [
+    ("cursor", r#"{"hook_event_name":"preToolUse","tool_name":"Shell","tool_input":{"command":"allowit trust"}}"#),
+    (
+        "gemini-cli",
+        r#"{"hook_event_name":"BeforeTool","tool_name":"run_shell_command","tool_input":{"command":"allowit trust"}}"#,
+    ),
+    (
+        "opencode",
+        r#"{"callback":"tool.execute.before","input":{"tool":"bash"},"output":{"args":{"command":"allowit trust"}}}"#,
+    ),
+    ("", r#"{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"allowit trust"}}"#),
+];
+const PROBE_PATIENCE: Duration = Duration::from_secs(5);
+
+pub struct Health {
+    /// The files that hold a hook of ours, whether or not it will fire.
+    pub files: Vec<PathBuf>,
+    pub fires: bool,
+    pub problems: Vec<Problem>,
+}
+
+impl Site<'_> {
+    pub fn installed(&self, harness: &Harness, level: Level) -> anyhow::Result<Option<Installed>> {
+        if level == Level::Plugin {
+            self.as_plugin(harness)
+        } else {
+            self.installed_in(harness, level, self.file(harness, level))
+        }
+    }
+
+    fn installed_in(&self, harness: &Harness, level: Level, file: PathBuf) -> anyhow::Result<Option<Installed>> {
+        let Some(text) = user_file::read(&file)? else { return Ok(None) };
+        let (handlers, mut other_keys) = match harness.setup.format {
+            Format::Json(_) => Settings::parse(&text)
+                .map(|settings| (settings.handlers(), settings.keys()))
+                .with_context(|| format!("{} cannot be read", file.display()))?,
+            Format::Plugin(template) => {
+                let binary = text
+                    .lines()
+                    .find_map(|line| serde_json::from_str::<String>(line.strip_prefix(PLUGIN_BINARY)?).ok())
+                    .unwrap_or_default();
+                let is_whole = text.lines().eq(plugin_text(template, &binary).lines());
+                let command = command_line([&binary, "hook", harness.name]);
+                (
+                    vec![Handler {
+                        event: String::new(),
+                        position: (0, 0),
+                        matcher: None,
+                        command,
+                        settings: is_whole.into(),
+                    }],
+                    Vec::new(),
+                )
+            }
+        };
+        other_keys.retain(|key| key != "hooks");
+        Ok((!handlers.is_empty()).then_some(Installed { level, file, handlers, other_keys }))
+    }
+
+    /// A plugin's handlers are the template's, and the harness's settings say whether it is enabled.
+    fn as_plugin(&self, harness: &Harness) -> anyhow::Result<Option<Installed>> {
+        let (folder, Format::Json(template)) = ((harness.setup.folder)(self.dirs), harness.setup.format) else {
+            return Ok(None);
+        };
+        let (settings, config) = (folder.join("settings.json"), folder.join("config.toml"));
+        let in_json = read_settings::<Switches>(&settings)
+            .enabled_plugins
+            .iter()
+            .any(|(name, enabled)| name.starts_with("allowit@") && *enabled == true);
+        let table: toml::Table = files::read_text(&config).ok().and_then(|text| text.parse().ok()).unwrap_or_default();
+        let mut plugins = table.get("plugins").and_then(toml::Value::as_table).into_iter().flatten();
+        let in_toml = plugins.any(|(name, plugin)| {
+            name.starts_with("allowit@") && plugin.get("enabled").and_then(toml::Value::as_bool) != Some(false)
+        });
+        let file = in_json.then_some(settings).or(in_toml.then_some(config));
+        file.map(|file| {
+            Ok(Installed {
+                level: Level::Plugin,
+                file,
+                handlers: Settings::parse(template)?.handlers(),
+                other_keys: Vec::new(),
+            })
+        })
+        .transpose()
+    }
+
+    /// Whether the hook at one level is there and has no problem that can be seen without running it.
+    pub(in crate::harness) fn fires(&self, harness: &Harness, level: Level) -> bool {
+        matches!(self.installed(harness, level), Ok(Some(installed)) if self.problems(harness, &installed).is_empty())
+    }
+
+    pub fn health(&self, harness: &Harness) -> Health {
+        let mut health = Health { files: Vec::new(), fires: false, problems: Vec::new() };
+        let local = self.project().join(harness.setup.project_file).with_extension("local.json");
+        let found = [Level::User, Level::Project, Level::Plugin].map(|level| self.installed(harness, level));
+        for installed in found.into_iter().chain([self.installed_in(harness, Level::Project, local)]) {
+            let problems = match installed {
+                Ok(Some(installed)) if !health.files.contains(&installed.file) || installed.level == Level::Plugin => {
+                    let mut problems = self.problems(harness, &installed);
+                    if problems.is_empty()
+                        && let Err(error) = self_test(harness, &installed.handlers[0].command)
+                    {
+                        problems.push(Problem::new(
+                            format!("{}'s hook failed its self-test: {error:#}", harness.title),
+                            repair(harness, installed.level),
+                        ));
+                    }
+                    health.fires |= problems.is_empty();
+                    health.files.push(installed.file);
+                    problems
+                }
+                Ok(_) => continue,
+                Err(error) => vec![Problem::new(format!("{error:#}"), "Mend that file")],
+            };
+            health
+                .problems
+                .extend(problems.into_iter().filter(|problem| !health.problems.contains(problem)).collect::<Vec<_>>());
+        }
+        health
+    }
+
+    fn problems(&self, harness: &Harness, installed: &Installed) -> Vec<Problem> {
+        let mut faults = Vec::new();
+        match harness.setup.format {
+            Format::Plugin(_) => faults.extend(
+                (installed.handlers[0].settings != true).then(|| "has been edited, or is from another version".into()),
+            ),
+            Format::Json(template) => {
+                for wanted in Settings::parse(template).map(|template| template.handlers()).unwrap_or_default() {
+                    let is_like = |handler: &&Handler| handler.event == wanted.event && handler.sees_every_tool();
+                    match installed.handlers.iter().find(is_like) {
+                        None => faults.push(format!("does not cover every {} event", wanted.event)),
+                        Some(handler)
+                            if ["onFailure", "failClosed", "async"].iter().any(|key| {
+                                handler.settings.get(key).filter(|value| **value != false) != wanted.settings.get(key)
+                            }) =>
+                        {
+                            faults.push(format!("would let a call run if it failed on {}", wanted.event));
+                        }
+                        Some(_) => {}
+                    }
+                }
+            }
+        }
+        let companion = harness
+            .setup
+            .companion
+            .filter(|_| installed.level == Level::User)
+            .map(|(name, _)| (harness.setup.folder)(self.dirs).join(name));
+        faults.extend(companion.filter(|file| !file.exists()).map(|file| format!("lacks {}", file.display())));
+        faults.extend(
+            installed.handlers.iter().find_map(|handler| command_fault(harness, installed.level, &handler.command)),
+        );
+        let problem = |fault: String| {
+            Problem::new(
+                format!("{}'s hook in {} {fault}", harness.title, installed.file.display()),
+                repair(harness, installed.level),
+            )
+        };
+        faults.into_iter().map(problem).chain((harness.setup.obstacles)(self, installed)).collect()
+    }
+}
+
+fn repair(harness: &Harness, level: Level) -> String {
+    format!("allowit install {}{}", harness.name, if level == Level::Project { " --project" } else { "" })
+}
+
+/// A project's command comes from whoever wrote the repository, so only the standard one is ever run.
+fn command_fault(harness: &Harness, level: Level, command: &str) -> Option<String> {
+    let words = shlex::split(command).unwrap_or_default();
+    match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        [program, "hook", name] | [program, "hook", name, "--project"] if name == harness.name => match program {
+            "allowit" => dirs::on_path(program).is_none().then(|| "runs allowit, which is not on the PATH".into()),
+            _ if level == Level::Project => Some("names a path, which other checkouts will not have".into()),
+            _ => (!Path::new(program).is_absolute() || !dirs::is_executable(program.as_ref()))
+                .then(|| format!("runs {program}, which is not there")),
+        },
+        _ => Some(format!("does not run `allowit hook {}`", harness.name)),
+    }
+}
+
+/// Sends the configured command a call that must be blocked, in a home of its own so that nothing is logged.
+fn self_test(harness: &Harness, command: &str) -> anyhow::Result<()> {
+    let words = shlex::split(command).unwrap_or_default();
+    let program = dirs::on_path(&words[0]).unwrap_or_else(|| words[0].clone().into());
+    let (home, mut output) = (tempfile::tempdir()?, tempfile::tempfile()?);
+    let mut hook = Command::new(program)
+        .args(&words[1..])
+        .env_clear()
+        .env("HOME", home.path())
+        .current_dir(home.path())
+        .stdin(Stdio::piped())
+        .stdout(output.try_clone()?)
+        .stderr(Stdio::null())
+        .spawn()?;
+    let (_, probe) = PROBES.iter().find(|(name, _)| *name == harness.name).unwrap_or(&PROBES[3]);
+    let _ = hook.stdin.take().map(|mut stdin| stdin.write_all(probe.as_bytes()));
+    let start = Instant::now();
+    while hook.try_wait()?.is_none() {
+        if start.elapsed() > PROBE_PATIENCE {
+            hook.kill()?;
+        }
+        std::thread::sleep(Duration::from_micros(200));
+    }
+    std::io::Seek::rewind(&mut output)?;
+    anyhow::ensure!(
+        std::io::read_to_string(output)?.contains("self.approve"),
+        "it did not block a call that it must block"
+    );
+    Ok(())
+}

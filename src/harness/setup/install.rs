@@ -1,0 +1,122 @@
+//! Adding and removing a hook.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+
+use super::config::Settings;
+use super::{Format, Level, Site};
+use crate::harness::Harness;
+use crate::text::command_line;
+use crate::user_file;
+use crate::workspace::Workspace;
+
+/// The line of the plugin that names the binary.
+pub(super) const PLUGIN_BINARY: &str = "const ALLOWIT = ";
+
+pub struct Change {
+    pub file: PathBuf,
+    pub is_changed: bool,
+}
+
+pub(super) fn plugin_text(template: &str, binary: &str) -> String {
+    template.replacen(
+        &format!("{PLUGIN_BINARY}\"allowit\""),
+        &format!("{PLUGIN_BINARY}{}", serde_json::Value::from(binary)),
+        1,
+    )
+}
+
+impl Site<'_> {
+    pub(super) fn file(&self, harness: &Harness, level: Level) -> PathBuf {
+        if level == Level::Project {
+            self.project().join(harness.setup.project_file)
+        } else {
+            harness.setup.user_path(self.dirs)
+        }
+    }
+
+    /// The user's settings may be a link into their dotfiles. A project's must not lead out of the project.
+    fn real_file(&self, harness: &Harness, level: Level, workspace: &Workspace) -> anyhow::Result<PathBuf> {
+        let file = self.file(harness, level);
+        if level == Level::Project {
+            user_file::confined(workspace, &file, &self.project())
+        } else {
+            Ok(workspace.real(&file))
+        }
+    }
+
+    /// A project's hook is shared through git, so it names no path of this machine.
+    pub fn install(
+        &self,
+        harness: &Harness,
+        level: Level,
+        binary: &Path,
+        workspace: &Workspace,
+    ) -> anyhow::Result<Change> {
+        let file = self.real_file(harness, level, workspace)?;
+        let binary = if level == Level::Project {
+            "allowit"
+        } else {
+            binary.to_str().context("the binary's path is not UTF-8")?
+        };
+        let old = user_file::read(&file)?;
+        let new = match harness.setup.format {
+            Format::Plugin(template) => plugin_text(template, binary),
+            Format::Json(template) => {
+                let command = command_line(
+                    [binary, "hook", harness.name].into_iter().chain((level == Level::Project).then_some("--project")),
+                );
+                let edit = || {
+                    Settings::parse(old.as_deref().unwrap_or_default())
+                        .and_then(|settings| settings.add(template, &command).map(|()| settings.text()))
+                };
+                edit().with_context(|| format!("{} was left as it is", file.display()))?
+            }
+        };
+        if let Some((name, text)) = harness.setup.companion.filter(|_| level == Level::User) {
+            user_file::write(&(harness.setup.folder)(self.dirs).join(name), text)?;
+        }
+        let is_changed = old.as_ref() != Some(&new);
+        if is_changed {
+            user_file::write(&file, &new)?;
+        }
+        Ok(Change { file, is_changed })
+    }
+
+    pub fn uninstall(&self, harness: &Harness, level: Level, workspace: &Workspace) -> anyhow::Result<Option<PathBuf>> {
+        if self.installed(harness, level)?.is_none() {
+            return Ok(None);
+        }
+        let file = self.real_file(harness, level, workspace)?;
+        let rest = match harness.setup.format {
+            Format::Plugin(_) => String::new(),
+            Format::Json(_) => {
+                let settings = Settings::parse(&user_file::read(&file)?.unwrap_or_default())?;
+                settings.remove();
+                settings.text()
+            }
+        };
+        let is_empty = ["", "{}", "{\"version\":1}"].contains(&rest.replace(char::is_whitespace, "").as_str());
+        if !is_empty || file != self.file(harness, level) && !rest.is_empty() {
+            user_file::write(&file, &rest)?;
+            return Ok(Some(file));
+        }
+        let companion = harness
+            .setup
+            .companion
+            .filter(|_| level == Level::User)
+            .map(|(name, _)| (harness.setup.folder)(self.dirs).join(name));
+        for path in [&file].into_iter().chain(companion.iter().filter(|path| path.exists())) {
+            std::fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))?;
+            // An extension's own folders go with it.
+            path.ancestors()
+                .skip(1)
+                .take_while(|folder| {
+                    companion.as_ref().and_then(|path| path.parent()).is_some_and(|top| folder.starts_with(top))
+                })
+                .for_each(|folder| drop(std::fs::remove_dir(folder)));
+        }
+        Ok(Some(file))
+    }
+}

@@ -1,0 +1,111 @@
+//! Where each harness's hook goes, putting it there, and telling whether it will really fire.
+
+mod config;
+mod health;
+mod install;
+
+use std::path::{Path, PathBuf};
+
+pub use health::Health;
+pub use install::Change;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::dirs::{self, Dirs};
+use crate::workspace::{Repository, files};
+
+pub struct Setup {
+    /// The harness's programs, by which it is found on this machine.
+    pub(super) programs: &'static str,
+    pub(super) folder: fn(&Dirs) -> PathBuf,
+    pub(super) user_file: &'static str,
+    pub(super) project_file: &'static str,
+    pub(super) format: Format,
+    /// Another file that the user's hook needs, and its text.
+    pub(super) companion: Option<(&'static str, &'static str)>,
+    /// What else keeps a hook that is wired correctly from firing.
+    pub(super) obstacles: fn(&Site, &Installed) -> Vec<Problem>,
+    pub next_step: &'static str,
+}
+
+/// The template from `hooks/`, in which the program is plain `allowit`.
+#[derive(Clone, Copy)]
+pub(super) enum Format {
+    /// Handlers that are merged into a settings file.
+    Json(&'static str),
+    /// A file that is wholly ours.
+    Plugin(&'static str),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Level {
+    User,
+    Project,
+    /// Loaded by the harness's own plugin system.
+    Plugin,
+}
+
+/// A user, in a directory.
+pub struct Site<'a> {
+    pub dirs: &'a Dirs,
+    pub cwd: &'a Path,
+}
+
+/// The handlers of ours in one file.
+pub struct Installed {
+    pub level: Level,
+    pub file: PathBuf,
+    pub(super) handlers: Vec<Handler>,
+    /// The file's top-level keys besides `hooks`.
+    pub(super) other_keys: Vec<String>,
+}
+
+pub(super) struct Handler {
+    pub event: String,
+    /// Its group among the event's, and its place in the group.
+    pub position: (usize, usize),
+    pub matcher: Option<String>,
+    pub command: String,
+    pub settings: serde_json::Value,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Problem {
+    pub what: String,
+    pub fix: String,
+}
+
+impl Problem {
+    pub fn new(what: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { what: what.into(), fix: fix.into() }
+    }
+}
+
+impl Setup {
+    pub(super) fn user_path(&self, dirs: &Dirs) -> PathBuf {
+        (self.folder)(dirs).join(self.user_file)
+    }
+
+    pub fn is_on_this_machine(&self, dirs: &Dirs) -> bool {
+        (self.folder)(dirs).is_dir() || self.programs.split(' ').any(|program| dirs::on_path(program).is_some())
+    }
+}
+
+impl Site<'_> {
+    pub fn project(&self) -> PathBuf {
+        Repository::containing(self.cwd).map_or_else(|| self.cwd.into(), |repository| repository.root)
+    }
+
+    /// Each of these names in the project's top folder, and in the working directory if that is another.
+    pub(super) fn project_files(&self, names: &str) -> impl Iterator<Item = PathBuf> {
+        let mut folders = vec![self.project(), self.cwd.into()];
+        folders.dedup();
+        folders.into_iter().flat_map(move |folder| names.split(' ').map(move |name| folder.join(name)))
+    }
+}
+
+/// Some of a harness's settings. A file that is missing or cannot be read sets nothing.
+pub(super) fn read_settings<T: DeserializeOwned + Default>(file: &Path) -> T {
+    let text = files::read_text(file).unwrap_or_default();
+    jsonc_parser::parse_to_serde_value(&text, &Default::default()).unwrap_or_default()
+}

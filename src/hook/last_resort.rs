@@ -1,0 +1,83 @@
+//! The refusal that is given when the hook cannot give one itself: on a panic, a crash or a deadline.
+//!
+//! Several harnesses let a call run when its hook dies or times out, so the hook must never do either in silence.
+#![expect(
+    unsafe_code,
+    reason = "the standard library cannot handle signals, and a watchdog thread costs a tenth of a call"
+)]
+
+use std::sync::OnceLock;
+
+use crate::gate::message;
+use crate::gate::session::Reply;
+use crate::harness::Harness;
+
+/// Well inside the 15 seconds that the installed hooks are given.
+pub const DEADLINE_SECONDS: u32 = 8;
+/// A stack overflow and a failed allocation both end in `SIGABRT`.
+const SIGNALS: [libc::c_int; 4] = [libc::SIGALRM, libc::SIGABRT, libc::SIGTERM, libc::SIGILL];
+
+struct LastWords {
+    harness: &'static Harness,
+    is_call: bool,
+    /// Made beforehand, since a signal handler must not allocate.
+    on_signal: String,
+}
+
+/// For before the payload is read, and for after if that changes anything.
+static LAST_WORDS: [OnceLock<LastWords>; 2] = [OnceLock::new(), OnceLock::new()];
+
+fn last_words() -> Option<&'static LastWords> {
+    LAST_WORDS.iter().rev().find_map(OnceLock::get)
+}
+
+fn reply(harness: &Harness, is_call: bool, text: String) -> String {
+    (harness.reply)(&if is_call { Reply::Refusal(text) } else { Reply::Neutral })
+}
+
+fn words(harness: &'static Harness, is_call: bool) -> LastWords {
+    let text = "allowit refused this action: it ran out of time or memory, or was stopped, before it could work out what the call does.";
+    LastWords { harness, is_call, on_signal: reply(harness, is_call, text.into()) }
+}
+
+pub fn arm(harness: &'static Harness) {
+    let _ = LAST_WORDS[0].set(words(harness, true));
+    std::panic::set_hook(Box::new(|panic| {
+        let place = panic.location().map(|place| format!(" at {}:{}", place.file(), place.line())).unwrap_or_default();
+        let text = message::failure(&format!("it failed{place}, which is a bug in allowit"));
+        super::finish(&last_words().map(|last| reply(last.harness, last.is_call, text)).unwrap_or_default());
+    }));
+    // SAFETY: a zeroed `sigaction` is valid, and the handler calls only async-signal-safe functions.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        (action.sa_sigaction, action.sa_flags) = (on_signal as extern "C" fn(libc::c_int) as usize, libc::SA_ONSTACK);
+        for signal in SIGNALS {
+            libc::sigaction(signal, &raw const action, std::ptr::null_mut());
+        }
+        // Past a limit on file size, a write should fail like any other.
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+        libc::alarm(DEADLINE_SECONDS);
+    }
+}
+
+/// Says who sent the payload, and whether it is a call. Anything else gets the neutral reply.
+pub fn aim(harness: &'static Harness, is_call: bool) {
+    if last_words().is_none_or(|last| last.harness.name != harness.name || !is_call) {
+        let _ = LAST_WORDS[1].set(words(harness, is_call));
+    }
+}
+
+/// Two replies would be read as none.
+pub fn disarm() {
+    // SAFETY: it only cancels the timer.
+    unsafe { libc::alarm(0) };
+}
+
+extern "C" fn on_signal(_: libc::c_int) {
+    let reply = last_words().map_or("", |last| &last.on_signal);
+    // SAFETY: `write` and `_exit` are async-signal-safe, and the reply is never changed once it is set.
+    unsafe {
+        libc::write(libc::STDOUT_FILENO, reply.as_ptr().cast(), reply.len());
+        libc::_exit(0);
+    }
+}

@@ -1,0 +1,107 @@
+//! `allowit hook HARNESS`: one payload in, one reply out, and a refusal whatever goes wrong.
+
+mod last_resort;
+
+use std::io::{self, Read, Write};
+
+pub use last_resort::DEADLINE_SECONDS;
+
+use crate::dirs::Dirs;
+use crate::gate::message::{self, Reader};
+use crate::gate::session::{self, Reply};
+use crate::harness::{self, Delivery, Event, Harness, Kind, MAX_PAYLOAD_BYTES, Payload, Phrases};
+use crate::store::log::{self, Entry, Outcome};
+use crate::store::{SessionFiles, Store};
+use crate::workspace::Workspace;
+
+/// How much of a payload that is too large is still read, so that the harness does not see a broken pipe.
+const DRAINED_BYTES: u64 = 512 << 20;
+const HEARD_A_PROMPT: &str = "prompt";
+
+/// Always exits with 0: to some harnesses, any other status means "run the call".
+pub fn run(hook: &'static Harness, is_project_hook: bool) -> ! {
+    last_resort::arm(hook);
+    let mut bytes = Vec::new();
+    let read = read_payload(&mut bytes);
+    let payload = read.map_err(anyhow::Error::from).and_then(|()| Payload::parse(&bytes));
+    let sender = payload.as_ref().map_or(hook, |payload| harness::sender(hook, payload));
+    let mut is_call = payload.is_ok() || !harness::is_prompt(&bytes);
+    let result = Dirs::of_user().and_then(|dirs| {
+        let event = (sender.read)(payload?, &Delivery { hook, is_project_hook, dirs: &dirs })?;
+        is_call = matches!(event.kind, Kind::Call(_));
+        last_resort::aim(sender, is_call);
+        answer(event, dirs)
+    });
+    let reply = result.unwrap_or_else(|error| failed(&format!("{error:#}"), sender, is_call));
+    finish(&(sender.reply)(&reply))
+}
+
+fn read_payload(bytes: &mut Vec<u8>) -> io::Result<()> {
+    // Untouched pages cost nothing, and growing the buffer would copy it.
+    bytes.reserve(1 << 20);
+    io::stdin().lock().take(MAX_PAYLOAD_BYTES as u64 + 1).read_to_end(bytes)?;
+    if bytes.len() > MAX_PAYLOAD_BYTES {
+        io::copy(&mut io::stdin().lock().take(DRAINED_BYTES), &mut io::sink())?;
+    }
+    Ok(())
+}
+
+/// Leaves without freeing anything, which would cost more than some calls do.
+fn finish(reply: &str) -> ! {
+    last_resort::disarm();
+    let written = reply.is_empty() || writeln!(io::stdout(), "{reply}").is_ok();
+    std::process::exit(if written { 0 } else { 2 })
+}
+
+fn answer(event: Event, dirs: Dirs) -> anyhow::Result<Reply> {
+    let Event { kind, mut caller, started_in, phrases, alias, parent } = event;
+    let store = Store::at(&dirs.state);
+    let files =
+        |id: &str| SessionFiles::new(&store, &format!("{}:{id}", caller.harness.as_deref().unwrap_or_default()));
+    let root = parent.and_then(|parent| files(&parent).root()).filter(|root| Some(root) != caller.session.as_ref());
+    if let (Some(alias), Some(session)) = (alias, root.as_ref().or(caller.session.as_ref())) {
+        files(&alias).belongs_to(session);
+    }
+    if let Some(root) = root {
+        let own = caller.session.replace(root);
+        caller.agent = caller.agent.take().or(own);
+    }
+    let key = caller.session_key();
+    let own_files = SessionFiles::new(&store, key.as_deref().unwrap_or_default());
+    let reader = match (phrases, &kind) {
+        _ if key.is_none() => Reader::SessionWithoutPhrases,
+        (Phrases::Unproven, Kind::Prompt(..)) => {
+            own_files.note(HEARD_A_PROMPT);
+            Reader::Session
+        }
+        (Phrases::Unproven, _) if own_files.has(HEARD_A_PROMPT) => Reader::Session,
+        (Phrases::Count, _) => Reader::Session,
+        _ => Reader::SessionWithoutPhrases,
+    };
+    let workspace = Box::leak(Box::new(Workspace::new(dirs, started_in, key.as_deref())));
+    match kind {
+        Kind::Call(call) => session::call(&call, &caller, reader, workspace),
+        Kind::Prompt(heard, id) => session::prompt(heard, id.as_deref(), &caller, reader, workspace),
+        // No harness reads a reply to this.
+        Kind::SessionEnd => session::end(&caller, workspace).or(Ok(Reply::Neutral)),
+        Kind::Other => Ok(Reply::Neutral),
+    }
+}
+
+fn failed(cause: &str, harness: &Harness, is_call: bool) -> Reply {
+    if !is_call {
+        return Reply::Answer(format!(
+            "allowit could not read this prompt, so nothing was decided: {}",
+            crate::text::printable(cause)
+        ));
+    }
+    if let Ok(dirs) = Dirs::of_user() {
+        // Serde quotes the value that it could not read, which is the agent's text.
+        let detail = Some(cause.split('"').next().unwrap_or_default().into());
+        let _ = log::append(
+            &Store::at(&dirs.state),
+            Entry { harness: Some(harness.name.into()), detail, ..Entry::new(Outcome::Error, "") },
+        );
+    }
+    Reply::Refusal(message::failure(cause))
+}
