@@ -27,13 +27,11 @@ pub enum McpStanding {
 /// Harnesses each replace the punctuation in a name in their own way, so all of it counts as the same.
 pub fn same_tool(pattern: &str, tool: &Tool) -> bool {
     let plain = |name: &str| name.to_lowercase().replace(['-', '.', ' ', ':'], "_");
-    match (tool, pattern.split_once('/')) {
-        (Tool::Mcp { server, name }, Some((servers, names))) => {
-            wildcard(&plain(servers), &plain(server)) && wildcard(&plain(names), &plain(name))
-        }
-        (Tool::Mcp { name, .. } | Tool::Builtin(name), None) => wildcard(&plain(pattern), &plain(name)),
-        (Tool::Builtin(_), Some(_)) => false,
-    }
+    let name = match tool {
+        Tool::Mcp { name, .. } if !pattern.contains('/') => name,
+        _ => &tool.to_string(),
+    };
+    wildcard(&plain(pattern), &plain(name))
 }
 
 pub fn check_name(name: &str) -> Result<(), String> {

@@ -2,7 +2,7 @@
 
 use super::cursor::{Parsed, Parser};
 use super::word::Context;
-use super::{CaseArm, Form, List, Part, Word};
+use super::{CaseArm, Form, List, Part, Problem, Word};
 
 const OPENERS: &[&str] = &["{", "if", "while", "until", "for", "select", "case", "[["];
 
@@ -64,7 +64,7 @@ impl Parser<'_> {
         if let Some(header) = self.arithmetic()? {
             return Ok(Form::ArithmeticFor { header, body: self.loop_body()? });
         }
-        let name = self.word()?.literal().unwrap_or_default();
+        let Some(name) = self.word()?.literal() else { return self.fail(Problem::Expected("a name")) };
         self.newlines()?;
         let mut items = None;
         if self.keyword("in") {

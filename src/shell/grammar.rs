@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::cursor::{Parsed, Parser};
 use super::word::Context;
-use super::{Assignment, Chain, Command, Connector, Form, List, Part, Pipeline, Word};
+use super::{Assignment, Chain, Command, Connector, Form, List, Part, Pipeline, Problem, Word};
 
 /// Reserved words that end a list, and so cannot start a command.
 const CLOSERS: &[&str] = &["then", "elif", "else", "fi", "do", "done", "esac", "}", "]]", "in"];
@@ -137,7 +137,8 @@ impl Parser<'_> {
         if !self.at_compound() {
             return self.unexpected();
         }
-        Ok(Form::Function { name: name.literal().unwrap_or_default(), body: Rc::new(self.command()?) })
+        let Some(name) = name.literal() else { return self.fail(Problem::Expected("a name")) };
+        Ok(Form::Function { name, body: Rc::new(self.command()?) })
     }
 
     /// An assignment, or else the word that starts the command.

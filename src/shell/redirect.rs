@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::cursor::{Parsed, Parser};
-use super::{Open, Part, Redirect, Target, Word};
+use super::{Open, Part, Problem, Redirect, Target, Word};
 
 /// A heredoc whose body starts after the next newline.
 #[derive(Clone)]
@@ -44,7 +44,7 @@ impl Parser<'_> {
         let word = self.word()?;
         let target = match operator {
             "<<<" => Target::HereString(word),
-            "<<" | "<<-" => self.document(&word, operator == "<<-"),
+            "<<" | "<<-" => self.document(&word, operator == "<<-")?,
             "<&" => Target::DuplicateInput(word),
             ">&" => Target::DuplicateOutput(word),
             "<" => Target::File(Open::Read, word),
@@ -68,14 +68,18 @@ impl Parser<'_> {
         descriptor
     }
 
-    fn document(&mut self, word: &Word, strips_tabs: bool) -> Target {
+    fn document(&mut self, word: &Word, strips_tabs: bool) -> Parsed<Target> {
         let quotes = ['\'', '"', '\\'];
         let spelled = self.text[word.span.clone()].replace("\\\n", "");
+        // Bash prints a substitution in a delimiter back in its own way, so where the body ends cannot be told.
+        if word.literal().is_none() && spelled.contains(['(', '`']) {
+            return self.fail(Problem::Unexpected(spelled));
+        }
         let delimiter = word.literal().unwrap_or_else(|| spelled.replace(quotes, ""));
         let expands = !word.parts.iter().any(|part| matches!(part, Part::Quoted(_) | Part::DoubleQuoted(_)));
         let body = Rc::new(OnceCell::new());
         self.pending.push(PendingDocument { delimiter, expands, strips_tabs, body: Rc::clone(&body) });
-        Target::HereDocument(body)
+        Ok(Target::HereDocument(body))
     }
 
     pub fn read_documents(&mut self) -> Parsed<()> {

@@ -67,20 +67,20 @@ impl Journal {
         self.files.store.read(self.name(path)).unwrap_or(Some(Record::Moved))
     }
 
-    fn nearest(&self, path: &Path) -> Option<Record> {
-        self.record(path).or_else(|| {
-            let mut known = self.directories.borrow_mut();
-            path.ancestors()
-                .skip(1)
-                .find_map(|above| known.entry(above.into()).or_insert_with(|| self.record(above)).clone())
-        })
+    fn nearest_above(&self, path: &Path) -> Option<Record> {
+        let mut known = self.directories.borrow_mut();
+        path.ancestors()
+            .skip(1)
+            .find_map(|above| known.entry(above.into()).or_insert_with(|| self.record(above)).clone())
     }
 
     /// Since when `path` has been the session's own, if it is.
     fn owned_since(&self, path: &Path) -> Option<SystemTime> {
-        let Record::Created { since } = self.nearest(path)? else { return None };
+        let named = self.record(path);
+        let Record::Created { since } = named.clone().or_else(|| self.nearest_above(path))? else { return None };
         let born = path.symlink_metadata().and_then(|file| file.created().or_else(|_| file.modified())).ok()?;
-        (born + CLOCK_SLACK >= since).then_some(since)
+        // An older file in the session's directory was moved there by someone.
+        (named.is_some() || born + CLOCK_SLACK >= since).then_some(since)
     }
 }
 
@@ -100,60 +100,59 @@ impl Workspace {
     /// Notes what a call is about to do. Storage that fails here costs a needless pause later, never a refusal now.
     pub fn record<'a>(&self, touches: impl Iterator<Item = (&'a Path, Touch<'a>)>) {
         let Some(journal) = &self.journal else { return };
-        let (mut written, mut moved_in) = (0, BTreeSet::new());
+        let (mut written, mut moved_in) = (0, BTreeSet::<&Path>::new());
         for (path, touch) in touches {
-            let record = match touch {
-                Touch::Write if written == MAX_RECORDS || moved_in.contains(path) => continue,
-                Touch::Write => self.first_write(journal, path).inspect(|_| written += 1),
+            let records = match touch {
+                Touch::Write if written >= MAX_RECORDS || moved_in.contains(path) => continue,
+                Touch::Write => Vec::from_iter(self.first_write(journal, path)),
                 Touch::MoveFrom(source) => {
-                    let moved = self.after_move(
-                        journal,
-                        source,
-                        path,
-                        moved_in.iter().any(|inner: &&Path| inner.starts_with(source)),
-                    );
+                    let next = moved_in.range::<&Path, _>(source..).next();
+                    let holds_moved = next.is_some_and(|inner| inner.starts_with(source));
                     moved_in.insert(path);
-                    moved.map(|record| (path, record))
+                    self.after_move(journal, source, path, holds_moved)
                 }
             };
-            if let Some((path, record)) = record {
-                let _ = self.store.jot(journal.name(path), &record);
+            written += records.len();
+            for (path, record) in records {
+                let _ = self.store.jot(journal.name(&path), &record);
             }
         }
     }
 
-    fn first_write<'a>(&self, journal: &Journal, path: &'a Path) -> Option<(&'a Path, Record)> {
+    fn first_write(&self, journal: &Journal, path: &Path) -> Option<(PathBuf, Record)> {
         let recorded = journal.record(path);
         // The highest missing directory is made along with the file.
         if let Some(new) = path.ancestors().take_while(|path| files::kind(path).is_none()).last() {
             let is_covered = recorded.is_none() && new.parent().is_some_and(|parent| self.is_sessions_own(parent));
             return (!is_covered && !self.is_scratch(path))
-                .then(|| (new, Record::Created { since: SystemTime::now() }));
+                .then(|| (new.into(), Record::Created { since: SystemTime::now() }));
         }
         if recorded.is_some() || self.is_scratch(path) || self.is_sessions_own(path) {
             return None;
         }
         let content = files::read_bytes(path, MAX_EDITED_BYTES).ok()?;
         let blob = Sha1::new().chain_update(format!("blob {}\0", content.len())).chain_update(content).finalize();
-        Some((path, Record::Edited { blob: hex::encode(blob) }))
+        Some((path.into(), Record::Edited { blob: hex::encode(blob) }))
     }
 
-    fn after_move(&self, journal: &Journal, source: &Path, path: &Path, holds_moved: bool) -> Option<Record> {
-        if files::kind(source).is_none() && !holds_moved {
-            // Made earlier in the same call, so this is a write of new text.
-            return self.first_write(journal, path).filter(|(new, _)| *new == path).map(|(_, record)| record);
-        }
+    fn after_move(&self, journal: &Journal, source: &Path, path: &Path, holds_moved: bool) -> Vec<(PathBuf, Record)> {
         if self.is_scratch(path) {
-            return None;
+            return Vec::new();
         }
-        let is_all_own = || {
-            self.walk(source, |_, _| files::Visit::Take)
-                .is_ok_and(|all| all.iter().all(|file| self.is_sessions_own(file)))
-        };
-        Some(match journal.owned_since(source).filter(|_| !holds_moved && is_all_own()) {
-            Some(_) if files::kind(path).is_some() => return self.first_write(journal, path).map(|(_, record)| record),
-            Some(since) => Record::Created { since },
-            None => Record::Moved,
-        })
+        let since = journal.owned_since(source).filter(|_| !holds_moved);
+        let is_new_text = files::kind(source).is_none() && !holds_moved;
+        if is_new_text || (since.is_some() && !source.is_dir()) {
+            return Vec::from_iter(self.first_write(journal, path));
+        }
+        // A directory of the session's may hold files that it moved there, so each of its own is named.
+        let inside = since.and_then(|_| self.walk(source, |_, _| files::Visit::Take).ok()).unwrap_or_default();
+        let own = inside.iter().filter_map(|file| {
+            Some((path.join(file.strip_prefix(source).ok()?), Record::Created { since: journal.owned_since(file)? }))
+        });
+        let own: Vec<_> = own.collect();
+        match since.filter(|_| !own.is_empty() && own.len() == inside.len()) {
+            Some(since) => vec![(path.into(), Record::Created { since })],
+            None => own.into_iter().take(MAX_RECORDS).chain([(path.into(), Record::Moved)]).collect(),
+        }
     }
 }

@@ -5,6 +5,7 @@ use super::{Args, Program, content, flags, gnu, output, program, single_dash};
 use crate::effects::machine::{Machine, Status};
 use crate::effects::value::{HOLE, Value};
 use crate::effects::{Extent, Verb};
+use crate::workspace::files::FileKind;
 
 pub const PROGRAMS: &[Program] = &[
     program("head tail", gnu("-n= --lines= -c= --bytes= -s= --pid="), &[("", Code(some_lines))]),
@@ -147,6 +148,12 @@ pub(super) fn edit_by_script(machine: &mut Machine, file: &Value, script: &str) 
         added.push(script.into());
     }
     machine.edit(file, "", &added.join("\n"));
+    // Editing in place puts a new file where a link was. Some versions edit the link's target instead.
+    if let Some(directory) =
+        machine.place(&file.directory_name()).filter(|_| machine.kind(file) == Some(FileKind::Link))
+    {
+        machine.change_at(directory.join(file.base_name()), Verb::Edit, Extent::Itself);
+    }
 }
 
 fn sed(machine: &mut Machine, args: &Args) {

@@ -37,6 +37,17 @@ pub fn branch(machine: &mut Machine, args: &Args) {
     }
 }
 
+/// A branch that an earlier part of the call has merged is no longer the only place for its commits.
+pub fn merge(machine: &mut Machine, args: &Args) {
+    if machine.is_sure() {
+        machine.notes.extend(args.operands().iter().map(|branch| (merged_key(branch), String::new())));
+    }
+}
+
+fn merged_key(branch: &str) -> String {
+    format!("committed branch {branch}")
+}
+
 pub fn delete_ref(machine: &mut Machine, args: &Args) {
     match args.operands().first() {
         Some(name) if &**name == "refs/stash" => clear_stashes(machine, args),
@@ -56,6 +67,7 @@ pub fn reset_branch(machine: &mut Machine, name: &Value, start: Option<&Value>) 
 fn drop_branch(machine: &mut Machine, name: &Value, others: &[Value], new_start: Option<&str>) {
     let repository = match kept(machine) {
         Ok(None) => return,
+        _ if machine.notes.contains_key(&merged_key(name)) => return,
         Ok(Some(repository)) if name.is_known() && machine.depth > Depth::Patterns => repository,
         _ if machine.in_file && !name.is_known() => return,
         _ => return machine.hazard(Hazard::DropBranch, format!("branch {}", name.shown())),

@@ -18,7 +18,7 @@ use crate::workspace::{Repository, has_secret_name};
 const READ_ONLY: &str = "status log diff show blame grep rev-parse rev-list ls-files ls-tree ls-remote cat-file describe shortlog \
     for-each-ref merge-base check-ignore show-ref diff-tree range-diff name-rev help version whatchanged count-objects cherry";
 /// The other commands that an alias cannot replace, so that git need not be asked about them.
-const OTHERS: &str = "fetch pull merge rebase cherry-pick revert config remote tag bisect am notes archive format-patch fsck \
+const OTHERS: &str = "fetch pull rebase cherry-pick revert config remote tag bisect am notes archive format-patch fsck \
     symbolic-ref hash-object commit-tree write-tree mktree merge-tree update-index sparse-checkout lfs bundle repack pack-refs";
 
 pub const PROGRAMS: &[Program] =
@@ -95,6 +95,7 @@ const SUBCOMMANDS: &[Program] = &[
         gnu("--delete --force --move --remotes -u= --contains= --merged? --sort= --format="),
         &[("", Code(history::branch))],
     ),
+    program("merge", flags("-m= -s= -X="), &[("{--abort,--no-commit}", Nothing), ("", Code(history::merge))]),
     program("update-ref", flags("-m="), &[("-d", Code(history::delete_ref))]),
     program(
         "reflog",

@@ -1,0 +1,103 @@
+use serde_json::{Value, json};
+
+use crate::world::{ASK, BINARY, Reply, World, files_below};
+
+const SETTINGS: &str = "../.claude/settings.json";
+const ALL: [&str; 6] = ["claude-code", "codex", "cursor", "gemini-cli", "copilot", "opencode"];
+const THEIRS: &str = "\u{feff}{\r\n    // Mine.\r\n    \"model\": \"x\",\r\n    \"hooks\": {\r\n        \"PreToolUse\": [\r\n            \
+    {\"matcher\": \"Bash\", \"hooks\": [{\"type\": \"command\", \"command\": \"other\"}]}\r\n        ]\r\n    }\r\n}\r\n";
+
+fn status(world: &World) -> Value {
+    world.cli(&["status", "--json"]).json()
+}
+
+#[test]
+fn installing_is_idempotent_and_uninstalling_gives_back_every_byte() {
+    let world = World::new();
+    world.write(SETTINGS, THEIRS);
+    world.cli(&["install", "claude-code"]).exits(0);
+    let once = world.read(SETTINGS);
+    world.cli(&["update", "claude-code"]).exits(0).says("already installed");
+    assert!(world.read(SETTINGS) == once && once.contains("\"onFailure\": \"block\"") && once.contains("// Mine."));
+    world.cli(&["status"]).exits(0);
+    world.cli(&["uninstall"]).exits(0);
+    assert_eq!(world.read(SETTINGS), THEIRS);
+    world.cli(&["status"]).exits(1);
+}
+
+#[test]
+fn the_installed_command_works_from_a_path_with_spaces_and_is_repaired_when_that_goes() {
+    let world = World::with_policy();
+    world.really(&format!("mkdir ~/\"it's my tools\" && cp '{BINARY}' ~/\"it's my tools\"/"));
+    Reply::of(world.command(world.home.join("it's my tools/allowit")).args(["install", "claude-code"]), "").exits(0);
+    let settings: Value = serde_json::from_str(&world.read(SETTINGS)).unwrap();
+    let command = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap();
+    Reply::of(world.command("sh").args(["-c", command]), &world.call("Bash", json!({"command": ASK}), json!({})))
+        .request();
+    world.really("printf '#!/bin/sh\\n' > ~/it*/allowit");
+    world.cli(&["status"]).exits(1).says("failed its self-test");
+    world.really("rm -r ~/it*");
+    world.cli(&["status"]).exits(1).says("which is not there").says("allowit install claude-code");
+    world.cli(&["install", "claude-code"]);
+    assert_eq!(world.read(SETTINGS).matches("hook claude-code").count(), 3);
+    world.cli(&["status"]).exits(0);
+}
+
+#[test]
+fn settings_that_cannot_be_read_are_left_as_they_are() {
+    let world = World::new();
+    for text in ["{\"model\": ", "[]", "{\"hooks\": 7}"] {
+        world.write(SETTINGS, text);
+        world.cli(&["install", "claude-code"]).exits(2).says("left as it is");
+        assert_eq!(world.read(SETTINGS), text);
+    }
+}
+
+#[test]
+fn every_harness_installs_at_both_levels_and_uninstall_leaves_no_file() {
+    let world = World::new();
+    let before = files_below(&world.home).len();
+    world.cli(&[&["install"][..], &ALL].concat()).exits(0).says("accept the hook review");
+    let expected = json!({"claudeCode": true, "codex": false, "cursor": true, "geminiCli": true, "copilot": true, "opencode": true});
+    assert_eq!(status(&world)["configuredHarnesses"], expected);
+    world.cli(&[&["install", "--project"][..], &ALL].concat()).exits(0);
+    let text: String = [".claude", ".codex", ".cursor", ".gemini", ".github", ".opencode"]
+        .iter()
+        .flat_map(|folder| files_below(&world.app.join(folder)))
+        .map(|file| std::fs::read_to_string(file).unwrap())
+        .collect();
+    assert!(!text.contains(BINARY));
+    world.cli(&["uninstall", "cursor"]).says("Codex: still configured in");
+    world.cli(&["uninstall", "--purge"]).exits(0);
+    assert_eq!(files_below(&world.home).len(), before);
+}
+
+#[test]
+fn status_sees_a_hook_that_is_installed_but_would_not_fire() {
+    for (harness, key, file, text, problem) in [
+        ("claude-code", "claudeCode", ".claude/settings.local.json", r#"{"disableAllHooks": true}"#, "disableAllHooks"),
+        ("copilot", "copilot", ".github/copilot/settings.json", r#"{"disableAllHooks": true}"#, "disableAllHooks"),
+        ("codex", "codex", ".codex/config.toml", "features.hooks = false", "switches Codex's hooks off"),
+        ("gemini-cli", "geminiCli", ".gemini/settings.json", r#"{"hooksConfig": {"enabled": false}}"#, "hooksConfig"),
+        (
+            "gemini-cli",
+            "geminiCli",
+            "../.gemini/extensions/extension-enablement.json",
+            r#"{"allowit": {"overrides": ["!/*"]}}"#,
+            "extensions enable",
+        ),
+        ("opencode", "opencode", "../.config/opencode/plugins/allowit.js", "export const =", "has been edited"),
+        (
+            "cursor",
+            "cursor",
+            "../.cursor/hooks.json",
+            r#"{"hooks": {"preToolUse": [{"command": "allowit hook cursor"}]}}"#,
+            "would let a call run",
+        ),
+    ] {
+        let world = World::new();
+        world.cli(&["install", harness]);
+        world.write(file, text);
+        assert_eq!(world.cli(&["status", "--json"]).exits(1).says(problem).json()["configuredHarnesses"][key], false);
+    }
+}

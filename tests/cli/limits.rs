@@ -1,0 +1,86 @@
+use serde_json::json;
+
+use crate::world::{ASK, BINARY, Reply, World};
+
+/// The hook under a cap on memory and on processor time.
+fn capped(world: &World, payload: &str) -> Reply {
+    let script = format!("ulimit -v 2000000 2>/dev/null; ulimit -t 20; exec '{BINARY}' hook claude-code");
+    let reply = Reply::of(world.command("bash").args(["-c", &script]), payload);
+    reply.exits(0);
+    reply
+}
+
+#[test]
+fn an_unreadable_payload_is_refused_in_each_harnesss_own_format() {
+    let world = World::new();
+    for (harness, pointer) in [
+        ("claude-code", "/hookSpecificOutput/permissionDecision"),
+        ("codex", "/hookSpecificOutput/permissionDecision"),
+        ("cursor", "/permission"),
+        ("gemini-cli", "/decision"),
+        ("copilot", "/permissionDecision"),
+        ("opencode", "/decision"),
+    ] {
+        for payload in ["", "{", "{}", "[]", &format!("{{\"tool_input\":{}", "[".repeat(5000))] {
+            assert_eq!(
+                world.send(harness, payload).says("payload").json().pointer(pointer),
+                Some(&json!("deny")),
+                "{harness} {payload:.20}"
+            );
+        }
+    }
+    world.tool("Bash", json!({"command": 7})).says("lacks its command");
+}
+
+#[test]
+fn past_a_limit_the_refusal_names_it() {
+    let world = World::new();
+    for (command, limit) in [
+        (format!("echo {}", "x".repeat(17 << 20)), "16 MiB"),
+        (format!("echo {}ls{}", "$(".repeat(5000), ")".repeat(5000)), "nested more than"),
+        ("(".repeat(5000) + "a" + &") ".repeat(5000), "nested more than"),
+        ("env ".repeat(5000) + "ls", "shell.limit"),
+        (format!("rm {}", "{a,b}".repeat(40)), "shell.limit"),
+        (format!("a=xx; {}", "a=$a$a; ".repeat(60)), "steps"),
+        (format!("python3 -c 'open({}1{})'", "[".repeat(5000), "]".repeat(5000)), "nested more than"),
+    ] {
+        capped(&world, &world.call("Bash", json!({"command": command}), json!({}))).says(limit);
+    }
+    world.write(".allowit/policy.toml", &"#\n".repeat(600_000));
+    world.stops("ls", "at most 1 MiB");
+}
+
+#[test]
+fn large_input_below_the_limits_is_judged_like_any_other() {
+    let world = World::with_policy();
+    world.passes(&format!("cat > docs/big.md <<'EOF'\n{}EOF", "text\n".repeat(400_000)));
+    world.stops(&("true; ".repeat(20_000) + ASK), "keep-reports");
+    assert_eq!(world.say(&"x".repeat(1 << 20)).stdout, "");
+    assert!(!world.say(&"x".repeat(17 << 20)).is_refusal());
+}
+
+#[test]
+fn a_script_that_is_a_fifo_or_a_device_is_not_waited_for() {
+    let world = World::new();
+    world.really("mkfifo pipe.sh");
+    for command in ["bash pipe.sh", "source /dev/zero", "psql -f pipe.sh"] {
+        world.stops(command, "not a regular file");
+    }
+    world.passes("./pipe.sh; cat pipe.sh | wc");
+}
+
+#[test]
+fn when_git_hangs_the_path_is_unsaved() {
+    let world = World::new();
+    world.write("../bin/git", "#!/bin/sh\nexec sleep 600\n");
+    world.make_executable("../bin/git");
+    world.stops("rm src/util.py", "files.unsaved");
+}
+
+#[test]
+fn a_hook_that_cannot_finish_refuses_before_the_harness_gives_up() {
+    let world = World::new();
+    let mut hook = world.command(BINARY).args(["hook", "gemini-cli"]).spawn().unwrap();
+    let _never_closed = hook.stdin.take();
+    assert!(Reply::from(hook).exits(0).says("ran out of time").is_refusal());
+}

@@ -1,0 +1,19 @@
+//! The binary, driven from outside, each test in a home of its own. Commands under test are only ever sent as text.
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod approving;
+mod consent;
+mod docs;
+mod harnesses;
+mod install;
+mod layers;
+mod limits;
+mod policy_files;
+mod predictions;
+mod run;
+mod self_protection;
+mod storage;
+mod stretches;
+mod terminal;
+mod verdicts;
+mod world;

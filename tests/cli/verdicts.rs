@@ -1,0 +1,115 @@
+use allowit::policy::builtin::RULES;
+use serde_json::{Value, json};
+
+use crate::world::{World, files_below};
+
+/// The cases, in the files whose names pass `is_chosen`, that come out wrong.
+fn wrong(world: &World, is_chosen: fn(&str) -> bool) -> Vec<String> {
+    let files = files_below(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/cases").as_ref());
+    let chosen = files.iter().filter(|file| {
+        file.file_name().unwrap().to_str().is_some_and(|name| name.ends_with(".jsonl") && is_chosen(name))
+    });
+    let text: String = chosen.map(|file| std::fs::read_to_string(file).unwrap()).collect();
+    assert!(text.lines().count() > 50);
+    let is_wrong = |(number, line): &(usize, &str)| {
+        let case: Value = serde_json::from_str(line).unwrap();
+        let input = case.get("input").cloned().unwrap_or_else(|| json!({"command": case["command"]}));
+        let reply = world.send(
+            "claude-code",
+            &world.call(case["tool"].as_str().unwrap_or("Bash"), input, json!({"session_id": number.to_string()})),
+        );
+        (reply.is_refusal() && reply.stdout.contains(case["rule"].as_str().unwrap_or_default()))
+            != (case["expect"] == "stop")
+    };
+    text.lines().enumerate().filter(is_wrong).map(|(_, line)| line.into()).collect()
+}
+
+#[test]
+fn the_built_in_rules_get_every_case_right() {
+    assert_eq!(wrong(&World::new(), |name| !name.starts_with("path-")), [""; 0]);
+}
+
+#[test]
+fn a_path_rule_sees_through_every_spelling() {
+    assert_eq!(wrong(&World::with_policy(), |name| name.starts_with("path-")), [""; 0]);
+}
+
+#[test]
+fn every_built_in_rule_matches_and_ignores_its_examples() {
+    let world = World::new();
+    let state = world.state().display().to_string().replace(' ', "\\ ");
+    for rule in RULES {
+        let check =
+            |example: &str| world.cli(&["check", "--json", &example.replace("~/.local/state/allowit", &state)]).json();
+        for example in rule.matches {
+            let result = check(example);
+            assert!(
+                result["rules"].as_array().unwrap().contains(&rule.id.into())
+                    && result["verdict"] == rule.action.name(),
+                "{example}: {result}"
+            );
+        }
+        for example in rule.ignores {
+            assert_eq!(check(example)["verdict"], "pass", "{example}");
+        }
+    }
+}
+
+#[test]
+fn check_shows_effects_with_their_origin_and_changes_no_state() {
+    let world = World::with_policy();
+    let result = world.cli(&["check", "--json", "npm run clean"]).exits(1).json();
+    let effect =
+        json!({"kind": "delete", "verb": "delete", "subject": "reports/q1.csv", "origin": "package.json \"clean\""});
+    assert!(result["effects"].as_array().unwrap().contains(&effect), "{result}");
+    world.cli(&["check", "make", "purge"]).exits(1).says("Makefile:7");
+    world.cli(&["check", "pnpm add zod"]).exits(0).says("flag");
+    assert!(!world.state().exists());
+}
+
+#[test]
+fn tasks_and_scripts_of_every_kind_are_followed() {
+    let world = World::new();
+    world.write(
+        "justfile",
+        "dir := \"drafts\"\n\ntidy: wipe\n\nwipe:\n    rm -rf {{dir}}\n\ngreet name:\n    echo {{name}}\n",
+    );
+    world.write(
+        "mise.toml",
+        "[tasks.wipe]\nrun = \"rm notes.txt\"\n[tasks.all]\ndepends = [\"wipe\"]\n[tasks]\nfine = \"ls\"\n",
+    );
+    world.write("reset.sql", "-- DROP TABLE a;\nSELECT 1;\nDROP TABLE users;\n");
+    world.write("tidy.py", "import shutil, sys\ndef main(name):\n    shutil.rmtree(name)\nif __name__ == '__main__':\n    main(sys.argv[1])\n");
+    world.write(
+        "tidy.mjs",
+        "import { rm } from 'node:fs/promises'\nfor (const d of ['dist', 'drafts']) await rm(d, { recursive: true })\n",
+    );
+    world.write("do.sh", "case \"$1\" in\n  build) make ;;\n  wipe) rm -rf drafts \"$UNKNOWN\" ;;\nesac\n");
+    for (command, origin) in [
+        ("just tidy", "justfile:6"),
+        ("mise run all", r#"mise.toml \"wipe\""#),
+        ("psql -f reset.sql", "reset.sql:3"),
+        ("python3 tidy.py drafts", "tidy.py:3"),
+        ("node tidy.mjs", "tidy.mjs:2"),
+        ("sh do.sh wipe", "do.sh:3"),
+    ] {
+        world.stops(command, origin);
+    }
+    for command in ["just greet wipe", "mise run fine", "python3 tidy.py dist", "sh do.sh build"] {
+        world.passes(command);
+    }
+}
+
+#[test]
+fn powershell_is_never_read_as_bash() {
+    World::new().tool("PowerShell", json!({"command": "Get-ChildItem"})).says("shell.unreadable");
+}
+
+#[test]
+fn a_hazard_is_bound_to_its_context() {
+    let world = World::new();
+    world.write("../.kube/config", "current-context: staging\n");
+    world.approved("kubectl delete ns web");
+    world.write("../.kube/config", "current-context: production\n");
+    world.stops("kubectl delete ns web", "(production)");
+}
