@@ -64,15 +64,10 @@ impl Effects {
 
     /// What the session's journal should note before the call runs.
     pub fn touches(&self) -> impl Iterator<Item = (&Path, Touch<'_>)> {
-        self.changes().filter(|change| change.at.is_certain).filter_map(|change| {
-            match (&change.moved_from, change.verb) {
-                (Some(source), _) => Some((&*change.at.path, Touch::MoveFrom(source))),
-                (
-                    None,
-                    Verb::Create | Verb::MakeDirectory | Verb::Edit | Verb::Overwrite | Verb::Replace | Verb::Empty,
-                ) => Some((&*change.at.path, Touch::Write)),
-                _ => None,
-            }
+        self.changes().filter(|change| change.at.is_certain).flat_map(|change| {
+            let writes = !change.verb.deletes() && !matches!(change.verb, Verb::Permissions | Verb::Discard);
+            let touch = change.moved_from.as_deref().map(Touch::MoveFrom).or(writes.then_some(Touch::Write));
+            touch.into_iter().chain(change.holds_secret.then_some(Touch::Secret)).map(|touch| (&*change.at.path, touch))
         })
     }
 }

@@ -143,6 +143,12 @@ impl Value {
         joined
     }
 
+    pub fn any_of(values: &[Self]) -> Self {
+        let mut any = Self::join(values, "\n");
+        any.taint.is_choice = true;
+        any
+    }
+
     /// `name` inside this directory.
     pub fn child(&self, name: &str) -> Self {
         self.with(format!("{}/{name}", self.strip_suffix('/').unwrap_or(self)))

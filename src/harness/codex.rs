@@ -151,11 +151,12 @@ fn obstacles(site: &Site, installed: &Installed) -> Vec<Problem> {
         };
         user.hooks.state.iter().find(|(key, _)| key.strip_suffix(&place).is_some_and(is_ours)).map(|(_, state)| state)
     };
-    if !installed
-        .handlers
-        .iter()
-        .all(|handler| state(handler).is_some_and(|state| state.trusted_hash == Some(trusted_hash(handler))))
-    {
+    // A plugin's hash has the digest of the plugin's files after the handler's own.
+    if !installed.handlers.iter().all(|handler| {
+        state(handler).is_some_and(|state| {
+            state.trusted_hash.as_ref().is_some_and(|hash| hash.starts_with(&trusted_hash(handler)))
+        })
+    }) {
         problems.push(Problem::new("Codex has not trusted the hook", "Start codex and accept the hook review"));
     } else if installed.handlers.iter().any(|handler| state(handler).is_some_and(|state| state.enabled == Some(false)))
     {

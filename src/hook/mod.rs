@@ -26,6 +26,7 @@ pub fn run(hook: &'static Harness, is_project_hook: bool) -> ! {
     let payload = read.map_err(anyhow::Error::from).and_then(|()| Payload::parse(&bytes));
     let sender = payload.as_ref().map_or(hook, |payload| harness::sender(hook, payload));
     let mut is_call = payload.is_ok() || !harness::is_prompt(&bytes);
+    drop(bytes);
     let result = Dirs::of_user().and_then(|dirs| {
         let event = (sender.read)(payload?, &Delivery { hook, is_project_hook, dirs: &dirs })?;
         is_call = matches!(event.kind, Kind::Call(_));

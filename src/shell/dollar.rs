@@ -100,6 +100,6 @@ impl Parser<'_> {
         }
         let mut text = unescape(&self.text[start..self.at - 1]);
         text.truncate(text.find('\0').unwrap_or(text.len()));
-        Ok(Part::Quoted(text))
+        Ok(Part::Quoted(text.into()))
     }
 }

@@ -16,6 +16,7 @@ pub struct PendingDocument {
     body: Rc<OnceCell<Vec<Part>>>,
 }
 
+const MAX_SIZED_AHEAD: usize = 1 << 20;
 /// Longest first, since some start with others.
 const OPERATORS: [&str; 12] = ["<<<", "<<-", "&>>", "<<", "<&", "<>", ">>", ">&", ">|", "&>", "<", ">"];
 
@@ -85,7 +86,7 @@ impl Parser<'_> {
     pub fn read_documents(&mut self) -> Parsed<()> {
         for document in std::mem::take(&mut self.pending) {
             let text = self.document_text(&document);
-            let parts = if document.expands { self.deferred(&text)? } else { vec![Part::Quoted(text)] };
+            let parts = if document.expands { self.deferred(&text)? } else { vec![Part::Quoted(text.into())] };
             // Backtracking out of `((` can read one body twice; both readings are the same.
             let _ = document.body.set(parts);
         }
@@ -93,7 +94,9 @@ impl Parser<'_> {
     }
 
     fn document_text(&mut self, document: &PendingDocument) -> String {
-        let mut text = String::new();
+        // The body usually ends where the delimiter first stands. Growing the text to that would copy it.
+        let rest = &self.rest().as_bytes()[..self.rest().len().min(MAX_SIZED_AHEAD)];
+        let mut text = String::with_capacity(memchr::memmem::find(rest, document.delimiter.as_bytes()).unwrap_or(0));
         while self.at < self.text.len() {
             let start = self.at;
             let whole = self.document_line(document.expands);

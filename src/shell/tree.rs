@@ -133,7 +133,8 @@ pub struct Word {
 pub enum Part {
     /// Unquoted text, in which globs, braces and `~` are live.
     Bare(String),
-    Quoted(String),
+    /// Shared, so that a large heredoc is not copied when it becomes a value.
+    Quoted(Rc<String>),
     DoubleQuoted(Vec<Part>),
     Parameter(Box<Parameter>),
     Substitution(List),
@@ -175,7 +176,8 @@ impl Word {
 
 fn literal(parts: &[Part]) -> Option<String> {
     let text = |part: &Part| match part {
-        Part::Bare(text) | Part::Quoted(text) => Some(text.clone()),
+        Part::Bare(text) => Some(text.clone()),
+        Part::Quoted(text) => Some(text.to_string()),
         Part::DoubleQuoted(parts) => literal(parts),
         _ => None,
     };

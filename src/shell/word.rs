@@ -1,5 +1,7 @@
 //! Words: bare text, quotes, and where each kind of text ends.
 
+use std::rc::Rc;
+
 use super::cursor::{Parsed, Parser, ends_word};
 use super::{Part, Problem, Word};
 
@@ -58,8 +60,9 @@ impl Context {
 
 fn push_text(parts: &mut Vec<Part>, text: &str, quoted: bool) {
     match (parts.last_mut(), quoted) {
-        (Some(Part::Quoted(last)), true) | (Some(Part::Bare(last)), false) => last.push_str(text),
-        (_, true) => parts.push(Part::Quoted(text.into())),
+        (Some(Part::Quoted(last)), true) => Rc::make_mut(last).push_str(text),
+        (Some(Part::Bare(last)), false) => last.push_str(text),
+        (_, true) => parts.push(Part::Quoted(Rc::new(text.into()))),
         (_, false) => parts.push(Part::Bare(text.into())),
     }
 }

@@ -12,14 +12,16 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use sha1::{Digest, Sha1};
 
-use super::{Repository, Workspace, files};
+use super::{Loss, Repository, Workspace, files, kinds, normalised};
 use crate::digest;
-use crate::store::SessionFiles;
+use crate::store::{Durability, SessionFiles};
 
 /// File times come from a clock that can lag by a few ticks.
 const CLOCK_SLACK: Duration = Duration::from_millis(20);
 /// How many paths one call may record as created or edited.
 const MAX_RECORDS: usize = 2000;
+/// How many of one call's moves, and of one move's files, are looked at one by one.
+const MAX_MARKS: usize = 100;
 const MAX_EDITED_BYTES: u64 = 16 << 20;
 
 /// What a call that is about to run will do to a path.
@@ -27,6 +29,8 @@ const MAX_EDITED_BYTES: u64 = 16 << 20;
 pub enum Touch<'a> {
     Write,
     MoveFrom(&'a Path),
+    /// It gets a secret file's content.
+    Secret,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -39,7 +43,16 @@ enum Record {
     Edited { blob: String },
 }
 
+/// The few paths that are worth more than their names and places say.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Marks {
+    /// Unsaved work that was moved among scratch files or build output.
+    unsaved: BTreeSet<PathBuf>,
+    secret: BTreeSet<PathBuf>,
+}
+
 pub struct Journal {
+    marks: OnceCell<Marks>,
     files: SessionFiles,
     folder: OnceCell<PathBuf>,
     is_empty: OnceCell<bool>,
@@ -48,7 +61,17 @@ pub struct Journal {
 
 impl Journal {
     pub fn new(files: SessionFiles) -> Self {
-        Self { files, folder: OnceCell::new(), is_empty: OnceCell::new(), directories: RefCell::default() }
+        Self {
+            files,
+            marks: OnceCell::new(),
+            folder: OnceCell::new(),
+            is_empty: OnceCell::new(),
+            directories: RefCell::default(),
+        }
+    }
+
+    fn marks(&self) -> &Marks {
+        self.marks.get_or_init(|| self.files.store.read(self.files.name("marks")).ok().flatten().unwrap_or_default())
     }
 
     fn folder(&self) -> &Path {
@@ -89,6 +112,37 @@ impl Workspace {
         self.journal.as_ref().is_some_and(|journal| journal.owned_since(path).is_some())
     }
 
+    /// Whether this session has copied a secret to `path`.
+    pub fn holds_copied_secret(&self, path: &Path) -> bool {
+        self.journal.as_ref().is_some_and(|journal| journal.marks().secret.contains(path))
+    }
+
+    /// The unsaved work at or below `path` that this session has moved to where it would look disposable.
+    pub(super) fn displaced(&self, path: &Path) -> Vec<PathBuf> {
+        let marked = self.journal.iter().flat_map(|journal| &journal.marks().unsaved);
+        let inner = marked.filter_map(move |marked| {
+            if path.starts_with(marked) { Some(path) } else { marked.starts_with(path).then_some(marked) }
+        });
+        inner.filter(|path| files::kind(path).is_some()).map(Into::into).collect()
+    }
+
+    /// What moving `source` to `path` would put among disposable files.
+    fn displacing(&self, source: &Path, path: &Path) -> Vec<PathBuf> {
+        let top = self.top_level(path);
+        let is_output = |above: &Path| kinds::has_cache_name(above) || kinds::has_output_name(above);
+        if !self.is_scratch(path)
+            && !path.ancestors().take_while(|above| *above != top || above == &path).any(is_output)
+        {
+            return Vec::new();
+        }
+        match self.unsaved(&[(source, Loss::Delete)]).pop() {
+            Some(Ok(lost)) if lost.len() <= MAX_MARKS => {
+                lost.iter().filter_map(|file| Some(normalised(&path.join(file.strip_prefix(source).ok()?)))).collect()
+            }
+            _ => vec![path.into()],
+        }
+    }
+
     /// Whether git can bring back what `path` held before this session first edited it.
     pub(super) fn was_clean_at_first_edit(&self, path: &Path) -> bool {
         let Some(Record::Edited { blob }) = self.journal.as_ref().and_then(|journal| journal.record(path)) else {
@@ -101,11 +155,19 @@ impl Workspace {
     pub fn record<'a>(&self, touches: impl Iterator<Item = (&'a Path, Touch<'a>)>) {
         let Some(journal) = &self.journal else { return };
         let (mut written, mut moved_in) = (0, BTreeSet::<&Path>::new());
+        let mut new = Marks::default();
         for (path, touch) in touches {
             let records = match touch {
                 Touch::Write if written >= MAX_RECORDS || moved_in.contains(path) => continue,
                 Touch::Write => Vec::from_iter(self.first_write(journal, path)),
+                Touch::Secret => {
+                    new.secret.insert(path.into());
+                    continue;
+                }
                 Touch::MoveFrom(source) => {
+                    if moved_in.len() < MAX_MARKS {
+                        new.unsaved.extend(self.displacing(source, path));
+                    }
                     let next = moved_in.range::<&Path, _>(source..).next();
                     let holds_moved = next.is_some_and(|inner| inner.starts_with(source));
                     moved_in.insert(path);
@@ -116,6 +178,11 @@ impl Workspace {
             for (path, record) in records {
                 let _ = self.store.jot(journal.name(&path), &record);
             }
+        }
+        if new != Marks::default() {
+            new.unsaved.extend(journal.marks().unsaved.iter().cloned());
+            new.secret.extend(journal.marks().secret.iter().cloned());
+            let _ = self.store.write(journal.files.name("marks"), &new, Durability::Cached);
         }
     }
 

@@ -40,6 +40,7 @@ impl Workspace {
                 lost[number] = Ok(Vec::from_iter((!self.is_scratch(path)).then(|| path.into())));
                 continue;
             }
+            lost[number] = Ok(self.displaced(path));
             for path in self.precious_parts(path) {
                 let parent = path.parent().unwrap_or(&path);
                 let look = || (Repository::containing(parent), self.ignores_case(&path));

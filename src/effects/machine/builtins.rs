@@ -170,7 +170,7 @@ fn trap(machine: &mut Machine, words: &[Value]) {
 
 fn test(machine: &mut Machine, words: &[Value]) {
     let words = words.split_last().filter(|(last, _)| &***last == "]").map_or(words, |(_, inside)| inside);
-    machine.set_status(compare(words, |left, right| left == right));
+    machine.scope.status = machine.compare(words, |left, right| left == right);
 }
 
 /// Decides a test on known text. Tests of files and numbers could go either way.
@@ -194,7 +194,20 @@ impl Machine<'_> {
         let expand = |(at, word): (usize, &Word)| {
             if is_pattern(at) { self.expand_pattern(&word.parts) } else { self.expand_whole(&word.parts) }
         };
-        compare(&words.iter().enumerate().map(expand).collect::<Vec<_>>(), |text, pattern| glob::matches(pattern, text))
+        let words: Vec<_> = words.iter().enumerate().map(expand).collect();
+        self.compare(&words, |text, pattern| glob::matches(pattern, text))
+    }
+
+    fn compare(&mut self, words: &[Value], is_same: fn(&str, &str) -> bool) -> Status {
+        if let [not @ .., test, file] = words
+            && listed("-f -e -d -s", test)
+            && not.iter().all(|word| &**word == "!")
+        {
+            // `-f` also fails on a directory, which is not missing.
+            let is_apt = &**test == "-e" || (&**test == "-d") == self.is_directory(file);
+            self.scope.tested = self.place(file).filter(|_| is_apt).map(|path| (path.into(), not.len() % 2 == 1));
+        }
+        compare(words, is_same)
     }
 
     /// Moves to a directory, as `cd` and options such as `-C` do.

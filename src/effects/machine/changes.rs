@@ -15,7 +15,17 @@ const DISKS: &str = "sd hd vd xvd nvme mmcblk disk rdisk md dm- mapper/";
 impl Change {
     fn new(at: Location, verb: Verb, extent: Extent) -> Self {
         let at_stake = Some(at.path.clone());
-        Self { at, verb, extent, at_stake, spared: Vec::new(), moved_from: None, text: None, old_text: None }
+        Self {
+            at,
+            verb,
+            extent,
+            at_stake,
+            spared: Vec::new(),
+            moved_from: None,
+            holds_secret: false,
+            text: None,
+            old_text: None,
+        }
     }
 }
 
@@ -49,7 +59,7 @@ impl Machine<'_> {
                 Verb::Overwrite if text.taint.comes_from(&change.at.path) => Verb::Edit,
                 verb => verb,
             };
-            change.text = Some(text.shared());
+            (change.text, change.holds_secret) = (Some(text.shared()), text.taint.holds_secret());
             let mut content = match (verb, self.overlay.get(&change.at.path)) {
                 (Verb::Edit, Node { text: Some(earlier), .. }) => earlier,
                 (Verb::Edit, Node { kind: Some(_), mirrors: Some(disk), .. }) => self.content_before_appending(&disk),
@@ -133,6 +143,8 @@ impl Machine<'_> {
         let change = Change {
             moved_from: is_move.then(|| node.holds.clone().unwrap_or_else(|| source.path.clone())),
             text: node.text.as_ref().map(Value::shared),
+            holds_secret: node.text.as_ref().is_some_and(|text| text.taint.holds_secret())
+                || node.mirrors.as_ref().is_some_and(|disk| self.is_secret(disk)),
             ..self.against_overlay(Change::new(at, verb, extent))
         };
         let lands = old.kind.is_none() || (!is_tree && verb != Verb::Create);
@@ -159,6 +171,14 @@ impl Machine<'_> {
             self.print(content)
         } else {
             self.write(device, Verb::Overwrite, &content)
+        }
+    }
+
+    /// Notes that git now has this file, so that deleting it later in the call loses nothing.
+    pub fn mark_saved(&mut self, path: &Path) {
+        let node = self.overlay.get(path);
+        if self.is_sure() && node.kind == Some(FileKind::File) {
+            self.overlay.set(path, Node { holds: None, ..node });
         }
     }
 
@@ -256,7 +276,7 @@ impl Machine<'_> {
     /// Works out whose content is at stake, given what the call has already moved and deleted.
     fn against_overlay(&self, change: Change) -> Change {
         let node = self.overlay.get(&change.at.path);
-        let at_stake = node.holds.filter(|_| node.kind.is_some());
+        let at_stake = node.holds.filter(|held| node.kind.is_some() && !self.absent.contains(held));
         let replaced = self.overlay.below(&change.at.path).filter(|(path, node)| node.holds.as_ref() != Some(path));
         let spared = replaced
             .filter_map(|(path, _)| Some(at_stake.as_ref()?.join(path.strip_prefix(&change.at.path).ok()?)))

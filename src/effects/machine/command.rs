@@ -7,7 +7,7 @@ use super::{Machine, builtins};
 use crate::effects::origin::Step;
 use crate::effects::value::Value;
 use crate::effects::{Kind, Run, programs};
-use crate::shell::{Assignment, Redirect, Word};
+use crate::shell::{Assignment, Open, Redirect, Target, Word};
 
 impl Machine<'_> {
     pub(super) fn simple(&mut self, assignments: &[Assignment], words: &[Word], redirects: &[Redirect]) {
@@ -18,7 +18,12 @@ impl Machine<'_> {
         if words.is_empty() {
             assignments.iter().for_each(|assignment| self.assign(assignment));
             self.scope.status = Status::Succeeded;
-            return self.redirected(redirects, |_| {});
+            // `$(<file)` is `$(cat file)`.
+            let copies =
+                matches!(redirects, [Redirect { target: Target::File(Open::Read, _), .. }]) && self.printed().is_some();
+            return self.redirected(redirects, |machine| {
+                machine.input().filter(|_| copies).into_iter().for_each(|text| machine.print(text))
+            });
         }
         let run = Rc::new(Run { words, cwd: self.local_cwd() });
         // Redirections and assignments are the shell's doing, so an exemption for the command does not cover them.

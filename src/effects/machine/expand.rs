@@ -197,7 +197,7 @@ impl Machine<'_> {
             Part::Bare(text) => return fields.bare(text),
             Part::Quoted(text) => {
                 return if self.spend_on(text) {
-                    fields.quoted(&text.as_str().into())
+                    fields.quoted(&std::rc::Rc::clone(text).into())
                 };
             }
             Part::DoubleQuoted(parts) if parts.is_empty() => return fields.quoted(&Value::default()),

@@ -71,9 +71,13 @@ impl Machine<'_> {
             self.each(|machine| match machine.odds(*connector == Connector::And) {
                 Odds::Sure => machine.pipeline(pipeline),
                 odds => {
-                    let mut scopes = machine.attempt(odds, |machine| machine.pipeline(pipeline));
+                    let mut scopes = machine.attempt(odds, |machine| {
+                        machine.knowing(*connector == Connector::And, |machine| machine.pipeline(pipeline))
+                    });
                     let status = if odds == Odds::Maybe { Status::Either } else { machine.scope.status };
                     scopes.push(Scope { status, ..machine.scope.clone() });
+                    // After two commands, the status no longer says which of them failed.
+                    scopes.iter_mut().for_each(|scope| scope.tested = None);
                     machine.adopt(scopes);
                 }
             });
@@ -99,6 +103,16 @@ impl Machine<'_> {
     /// Both arms count in a call. But a script picks its work by its arguments, and a loop its files by their names.
     fn ruled_out(&self) -> Odds {
         if self.in_file || self.loops > 0 { Odds::Never } else { Odds::Unlikely }
+    }
+
+    /// Runs an arm with what the last command's having had this status says about a file.
+    fn knowing(&mut self, status: bool, arm: impl FnOnce(&mut Self)) {
+        let known = self.absent.len();
+        self.absent.extend(
+            self.scope.tested.iter().filter(|(_, missing)| *missing == status).map(|(file, _)| file.to_path_buf()),
+        );
+        arm(self);
+        self.absent.truncate(known);
     }
 
     /// Runs an arm from the current scope, which it leaves as it was, and gives the scopes that the arm ends in.
@@ -134,6 +148,7 @@ impl Machine<'_> {
         }
         if pipeline.negated {
             for scope in self.all_scopes() {
+                scope.tested.iter_mut().for_each(|(_, missing)| *missing = !*missing);
                 scope.status =
                     if let Status::Known(known) = scope.status { Status::Known(!known) } else { Status::Either };
             }
@@ -142,6 +157,7 @@ impl Machine<'_> {
 
     pub(super) fn command(&mut self, command: &Command) {
         self.at_line(command.line);
+        self.scope.tested = None;
         match &command.form {
             Form::Simple { assignments, words } => self.simple(assignments, words, &command.redirects),
             form => self.redirected(&command.redirects, |machine| machine.nested(|machine| machine.compound(form))),
@@ -197,7 +213,7 @@ impl Machine<'_> {
                 }
                 let doubted = |odds| if odds == Odds::Sure && !is_plain { Odds::Maybe } else { odds };
                 let (taken, passed) = (doubted(self.odds(true)), doubted(self.odds(false)));
-                done.extend(self.attempt(taken, |machine| machine.list(body)));
+                done.extend(self.attempt(taken, |machine| machine.knowing(true, |machine| machine.list(body))));
                 if matches!(passed, Odds::Sure | Odds::Maybe) {
                     undecided.push(self.scope.clone());
                 }
@@ -208,8 +224,9 @@ impl Machine<'_> {
         }
         done.extend(self.attempt(rest_odds, |machine| {
             machine.all_scopes().for_each(|scope| scope.status = Status::Succeeded);
-            machine.list(otherwise);
+            machine.knowing(false, |machine| machine.list(otherwise));
         }));
+        done.iter_mut().for_each(|scope| scope.tested = None);
         self.adopt(done);
     }
 

@@ -90,7 +90,7 @@ impl Machine<'_> {
         }
         let follows = last == Last::Follow || rest.is_some() || known.ends_with('/') || known.ends_with("/.");
         let last = if follows { Last::Follow } else { Last::Keep };
-        let mut path = self.workspace.resolve(&spelled, last);
+        let mut path = if follows { self.workspace.real(&spelled) } else { self.workspace.resolve(&spelled, last) };
         if let Some(linked) = self.overlay.through_link(&path, follows) {
             path = self.workspace.resolve(&linked, last);
         }
@@ -149,6 +149,10 @@ impl Machine<'_> {
         Ok(entries.into_iter().filter_map(|(name, kind)| Some((Path::new(&name).into(), kind?))).collect())
     }
 
+    pub(super) fn is_secret(&self, disk: &Path) -> bool {
+        workspace::is_secret(disk) || self.workspace.holds_copied_secret(disk)
+    }
+
     pub fn read_all(&mut self, paths: &[Value]) -> Value {
         let mut all = Value::default();
         for path in paths {
@@ -188,8 +192,7 @@ impl Machine<'_> {
         self.emit(Kind::Read(at.clone()));
         let node = self.overlay.get(&at.path);
         let disk = node.mirrors.filter(|_| node.kind.is_some());
-        let is_secret =
-            |disk: &Path| workspace::is_secret(disk) || at.alias.as_deref().is_some_and(workspace::is_secret);
+        let is_secret = |disk: &Path| self.is_secret(disk) || at.alias.as_deref().is_some_and(workspace::is_secret);
         match (disk, node.text) {
             (Some(disk), _) if is_secret(&disk) => from(Source::Secret(Location { path: disk, ..at })),
             (_, Some(text)) => text,

@@ -64,6 +64,8 @@ pub struct Machine<'a> {
     /// How many undecided conditions enclose the current command.
     doubt: usize,
     loops: usize,
+    /// The files that an enclosing test has found missing, as in `[ -f .env ] || …`. Writing one loses nothing.
+    absent: Vec<std::path::PathBuf>,
     /// The functions being run, outermost first.
     callers: Vec<String>,
     /// Whether a program has run that may have made directories unseen.
@@ -90,6 +92,7 @@ impl<'a> Machine<'a> {
             nesting: 0,
             doubt: 0,
             loops: 0,
+            absent: Vec::new(),
             callers: Vec::new(),
             ran_unknown: false,
         }

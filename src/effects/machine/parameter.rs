@@ -56,15 +56,15 @@ impl Machine<'_> {
             ("#", ..) => vec![(arguments?.len() - 1).to_string().into()],
             (_, Ok(position), _) => arguments?.get(position).cloned().into_iter().collect(),
             (_, _, Some("@" | "*")) => self.elements(name)?.to_vec(),
-            (_, _, index) => match index.map_or(Ok(0), str::parse::<usize>) {
-                Ok(position) => self.elements(name)?.get(position).cloned().into_iter().collect(),
-                Err(_) => {
-                    // Any one of the elements.
-                    let mut any = Value::join(self.elements(name)?.iter(), "\n");
-                    any.taint.is_choice = true;
-                    vec![any]
+            (_, _, index) => {
+                let elements = self.elements(name)?;
+                match index.map_or(Ok(0), str::parse::<usize>) {
+                    Ok(position) if !elements.first().is_some_and(|first| first.taint.is_choice) || index.is_none() => {
+                        elements.get(position).cloned().into_iter().collect()
+                    }
+                    _ => vec![Value::any_of(&elements)],
                 }
-            },
+            }
         };
         self.spend(values.len() / 8).then_some(values)
     }

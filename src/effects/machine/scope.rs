@@ -23,6 +23,8 @@ pub struct Scope {
     pub hidden: Vec<(String, Option<Rc<Vec<Value>>>)>,
     pub options: Options,
     pub status: Status,
+    /// The file that the last command tested for, and the status which means that it is missing.
+    pub tested: Option<(Rc<std::path::Path>, bool)>,
     pub jump: Option<Jump>,
 }
 

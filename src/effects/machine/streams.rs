@@ -1,6 +1,6 @@
 //! Standard input and output, redirections, and where printed text ends up.
 
-use std::rc::Rc;
+use std::path::PathBuf;
 
 use super::{Machine, Status};
 use crate::effects::value::{HOLE, Source, Taint, Value};
@@ -215,13 +215,14 @@ impl Machine<'_> {
             }
             Destination::File(file, verb) => {
                 let file = self.absolute(&file);
-                let mut output = self.capture(work);
+                let (before, output) = (self.effects.list.len(), self.capture(work));
                 // The shell empties the file before the command reads it, so `sort a > a` loses everything.
-                let reads_itself = self.place(&file).is_some_and(|path| output.taint.comes_from(&path));
-                output
-                    .taint
-                    .sources
-                    .retain(|source: &Rc<Source>| !reads_itself || !matches!(**source, Source::Plain(_)));
+                let is_read = |path: PathBuf| {
+                    self.effects.list[before..]
+                        .iter()
+                        .any(|effect| matches!(&effect.kind, Kind::Read(at) if at.path == path))
+                };
+                let reads_itself = !output.taint.sources.is_empty() && self.place(&file).is_some_and(is_read);
                 self.write(&file, if reads_itself && verb == Verb::Overwrite { Verb::Empty } else { verb }, &output);
             }
         }

@@ -92,7 +92,7 @@ impl Machine<'_> {
         self.assign_parts(&assignment.name, "", &assignment.value.parts, assignment.append, assignment.index.is_some());
     }
 
-    /// Assigns `start` followed by `parts`. An element's position is not tracked: it is added to the others.
+    /// Assigns `start` followed by `parts`. Keys are not tracked: an array that has them is any one of its values.
     fn assign_parts(&mut self, name: &str, start: &str, parts: &[Part], append: bool, is_element: bool) {
         let new = match parts.first() {
             Some(Part::Array(items)) => self.expand(items),
@@ -104,6 +104,13 @@ impl Machine<'_> {
         match values.first_mut() {
             Some(first) if !is_element && !matches!(parts.first(), Some(Part::Array(_))) => first.push(&new[0]),
             _ => values.extend(new),
+        }
+        let key_of = |value: &Value| value.strip_prefix('[').and_then(|rest| rest.find("]=")).map(|end| end + 3);
+        if is_element
+            || (matches!(parts.first(), Some(Part::Array(_))) && values.iter().any(|value| key_of(value).is_some()))
+        {
+            let bare: Vec<_> = values.iter().map(|value| value.with(&value[key_of(value).unwrap_or(0)..])).collect();
+            values = vec![Value::any_of(&bare)];
         }
         self.set_elements(name, values);
     }
@@ -124,6 +131,9 @@ impl Machine<'_> {
                 self.scope.hidden.push(hidden);
             }
             match (name, split) {
+                (Some(name), _) if words.iter().any(|option| option.bare() == Some("-n")) && builtin != "export" => {
+                    self.set_variable(name, Value::unknown())
+                }
                 (Some(name), Some((spelled, start, rest))) => {
                     self.assign_parts(name, start, rest, spelled.ends_with('+'), false)
                 }

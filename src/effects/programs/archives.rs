@@ -52,6 +52,11 @@ fn tar(machine: &mut Machine, args: &Args) {
         args.value("-C --directory"),
     );
     if args.has("-x --extract --get") && !args.has("-O --to-stdout") {
+        let packed = super::content(machine, archive.as_slice());
+        machine.subshell(|machine| {
+            directory.into_iter().for_each(|directory| machine.enter(directory));
+            super::git::put_back(machine, &packed);
+        });
         extract(machine, directory, args.operands(), !args.has("-k --keep-old-files --skip-old-files"));
     } else if args.has("-c --create -r --append -u --update") {
         directory.into_iter().for_each(|directory| machine.enter(directory));

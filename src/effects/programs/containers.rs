@@ -27,6 +27,19 @@ pub const PROGRAMS: &[Program] = &[
             ("container {run,create}", Then(&RUN)),
             ("exec", Then(&EXEC)),
             ("container exec", Then(&EXEC)),
+            (
+                "cp *:*",
+                Code(|machine, args| {
+                    for file in args
+                        .operands()
+                        .iter()
+                        .filter(|file| !machine.is_directory(file) && &***file != "-")
+                        .collect::<Vec<_>>()
+                    {
+                        machine.change(file, Verb::Overwrite, Extent::Itself);
+                    }
+                }),
+            ),
             ("volume {rm,remove,prune}", Risks(Volume)),
             ("system prune --volumes", Risks(Volume)),
             ("system reset", Risks(Volume)),
@@ -45,7 +58,7 @@ const COMPOSE: Program = program(
     &[
         ("{exec,run}", Then(&EXEC)),
         ("--dry-run", Nothing),
-        ("{down,rm} {-v,--volumes}", Risks(Volume)),
+        ("down {-v,--volumes}", Risks(Volume)),
         ("push", Risks(Publish)),
     ],
 );

@@ -6,8 +6,8 @@ use super::interpreters::typed_input;
 use super::{Args, Program, flags, program, risk, single_dash, sql};
 use crate::effects::Hazard::{Cloud, Database, Publish};
 use crate::effects::machine::Machine;
-use crate::effects::scripts;
 use crate::effects::value::Value;
+use crate::effects::{Extent, Verb, scripts};
 use crate::text::listed;
 use crate::workspace::Loss;
 
@@ -122,6 +122,13 @@ pub fn sqlite_is_disposable(machine: &Machine, file: &Value) -> bool {
         || (machine.place(file).is_some() && machine.on_disk(file).is_none_or(is_saved))
 }
 
+/// Opening a database that is not there makes it.
+pub fn sqlite_opens(machine: &mut Machine, file: &Value) {
+    if file.is_known() && !file.contains(':') && machine.kind(file).is_none() {
+        machine.change(file, Verb::Create, Extent::Itself);
+    }
+}
+
 fn sqlite(machine: &mut Machine, args: &Args) {
     let (file, statements) =
         args.operands().split_first().map_or((Value::default(), &[][..]), |(file, rest)| (file.clone(), rest));
@@ -129,6 +136,7 @@ fn sqlite(machine: &mut Machine, args: &Args) {
     if statements.is_empty() && !args.has("-c -s") {
         text.push(&typed_input(machine).unwrap_or_default());
     }
+    sqlite_opens(machine, &file);
     let before = machine.effects.list.len();
     query(machine, &text, &file.shown());
     let is_loss = |effect: &crate::effects::Effect| matches!(effect.kind, crate::effects::Kind::Hazard(Database, _));

@@ -63,6 +63,12 @@ pub const PROGRAMS: &[Program] = &[
         ],
     ),
     program("truncate", gnu("-s= --size= -r= --reference="), &[("", Code(truncate))]),
+    // The new names come from a Perl expression, so only the moving away is known.
+    program(
+        "rename prename",
+        flags(""),
+        &[("{-n,--dry-run,--no-act}", Nothing), ("*", Code(|machine, args| globbing(machine, args, Verb::MoveAway)))],
+    ),
     program("dd", flags(""), &[("", Code(dd))]),
     program(
         "patch",
@@ -230,6 +236,9 @@ fn dd(machine: &mut Machine, args: &Args) {
 fn apply_patch(machine: &mut Machine, args: &Args) {
     let diff = content(machine, args.value("-i --input").or(args.operands().get(1)).cloned().as_slice());
     let strip = args.value("-p --strip").and_then(|count| count.parse().ok());
+    if args.has("-R --reverse") {
+        super::git::put_back(machine, &diff);
+    }
     patch::apply_diff(machine, &diff, &DiffOptions { strip, reverse: args.has("-R --reverse"), file: args.operand(0) });
     args.operands().iter().take(1).for_each(|file| machine.change(file, Verb::Edit, Extent::Itself));
 }

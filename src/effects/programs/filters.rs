@@ -181,7 +181,16 @@ fn sed(machine: &mut Machine, args: &Args) {
     let text = content(machine, files);
     let masks_values = substitutions(&script).iter().any(|(old, new, is_addressed)| {
         let old = old.trim_end_matches('$');
-        !is_addressed && old.contains('=') && (old.ends_with(".*") || old.ends_with(".+")) && !new.contains('&')
+        // A pattern that spells out a name masks only that name's value.
+        let spells_name = old
+            .split(['[', ']'])
+            .step_by(2)
+            .any(|outside| outside.replace("export", "").contains(|c: char| c.is_ascii_uppercase()));
+        !is_addressed
+            && !spells_name
+            && old.contains('=')
+            && (old.ends_with(".*") || old.ends_with(".+"))
+            && !new.contains('&')
     });
     if !masks_values {
         machine.print(text.obscured());
@@ -192,6 +201,19 @@ fn awk(machine: &mut Machine, args: &Args) {
     let (script, files) = script_and_files(args, "-e", "-f");
     if args.value("-i").is_some_and(|library| library.starts_with("inplace")) {
         return files.iter().for_each(|file| machine.change(file, Verb::Edit, Extent::Itself));
+    }
+    // A string right after a redirection is a file, and one given to `system` is a command.
+    let pieces: Vec<_> = script.split('"').collect();
+    for (before, string) in pieces.chunks_exact(2).map(|pair| (pair[0].trim_end(), script.with(pair[1]))) {
+        match () {
+            () if before.ends_with("system(") => super::wrappers::run_line(machine, &string),
+            () if !script.contains("print") || !before.ends_with('>') => {}
+            () => machine.write(
+                &string,
+                if before.ends_with(">>") { Verb::Edit } else { Verb::Overwrite },
+                &Value::unknown(),
+            ),
+        }
     }
     let text = content(machine, files);
     let prints_names = args.value("-F").is_some_and(|separator| &**separator == "=")

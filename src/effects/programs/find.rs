@@ -186,7 +186,8 @@ fn find(machine: &mut Machine, args: &Args) {
         test = Test::Until(false, vec![test, search.act(Action::Print)]);
     }
     for start in if starts.is_empty() { vec![".".into()] } else { starts.to_vec() } {
-        let unlisted = walk(machine, &start, |machine, found| {
+        let follows = args.words.iter().any(|word| listed("-H -L -follow", word)) && machine.is_directory(&start);
+        let unlisted = walk(machine, &if follows { start.child("") } else { start }, |machine, found| {
             let mut prunes = !machine.spend(cost);
             if found.depth >= search.depths.0 && !prunes {
                 search.holds(machine, &test, found, true, &mut prunes);

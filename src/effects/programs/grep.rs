@@ -10,7 +10,7 @@ use crate::effects::machine::{Machine, Status};
 use crate::effects::value::{Depth, Value};
 use crate::text::{listed, wildcard};
 use crate::workspace::files::{self, FileKind};
-use crate::workspace::has_cache_name;
+use crate::workspace::{has_cache_name, is_secret_directory};
 
 /// How much is searched to see which files `grep -l` lists. The files after that all count.
 const MAX_SEARCHED_BYTES: usize = 32 << 20;
@@ -44,6 +44,13 @@ fn grep(machine: &mut Machine, args: &Args) {
             && pattern.starts_with('^')
             && !pattern.contains('.')
             && !pattern.replace("[^=]", "").trim_end_matches('=').contains('=');
+        for vault in named
+            .iter()
+            .filter(|path| machine.place(path).is_some_and(|path| is_secret_directory(&path)))
+            .collect::<Vec<_>>()
+        {
+            text.taint.add(&machine.read_tree(vault).taint);
+        }
         if args.has("-q --quiet --silent -c --count") || shows_names_only {
             text = Value::unknown();
         } else if args.has("-o --only-matching -n -H -b -r -R") || paths.len() > 1 {

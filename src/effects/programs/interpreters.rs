@@ -1,7 +1,7 @@
 //! Shells and other interpreters: where their code comes from.
 
 use super::Act::{Code, Nothing, Then};
-use super::filters::edit_by_script;
+use super::filters::{edit_by_script, substitutions};
 use super::wrappers::run_line;
 use super::{Args, Program, content, leading, program};
 use crate::effects::Hazard;
@@ -112,6 +112,14 @@ fn python(machine: &mut Machine, args: &Args) {
         // Everything after the module's name is its own.
         let own =
             args.words.get(module.at + if args.words[module.at].ends_with("-m") { 2 } else { 1 }..).unwrap_or_default();
+        let path = module.value.as_ref().map(|name| name.replace('.', "/")).unwrap_or_default();
+        let local = [format!("{path}.py"), format!("{path}/__main__.py")]
+            .map(Value::from)
+            .into_iter()
+            .find(|file| machine.kind(file).is_some());
+        if let Some(file) = local {
+            return scripts::run_file(machine, Language::Python, &[&[file], own].concat());
+        }
         return machine.run(module.value.iter().chain(own).cloned().collect());
     }
     match args.operands().first() {
@@ -150,6 +158,10 @@ fn perl(machine: &mut Machine, args: &Args) {
         let text = content(machine, files).obscured();
         machine.print(text);
     }
+    // What a substitution looks for and puts in is only text.
+    let data =
+        substitutions(&script).into_iter().flat_map(|(old, new, _)| [old, new]).filter(|text| text.len() > 2).take(20);
+    let script = script.with(data.fold(script.to_string(), |code, text| code.replacen(text, "", 1)));
     if script.is_empty() {
         interpret(machine, args, Language::Literal, "")
     } else {

@@ -27,7 +27,7 @@ mod wrappers;
 
 use args::{Args, Syntax, flags, gnu, leading, single_dash};
 use context::Context;
-pub use databases::{query, sqlite_is_disposable};
+pub use databases::{query, sqlite_is_disposable, sqlite_opens};
 pub use files::{copy_to, move_to};
 pub use git::is_read_only_git;
 pub use pattern::CommandPattern;
@@ -191,6 +191,8 @@ fn dispatch(machine: &mut Machine, program: &'static Program, name: &str, words:
         Act::Cleans(outputs) => {
             outputs.split(' ').for_each(|output| machine.change(&output.into(), Verb::Remove, Extent::Tree))
         }
+        // The tools that have hazards all take a bare `-h` for help.
+        Act::Risks(_) if words.last().is_some_and(|last| &**last == "-h") => {}
         Act::Risks(hazard) => risk(machine, &args, hazard),
         Act::Then(inner) => dispatch(machine, inner, name, rest, Some(&args)),
         Act::Code(code) => code(machine, &args),

@@ -88,7 +88,7 @@ const GO_BUILD: Program =
     program("", single_dash("-o= -coverprofile= -cpuprofile= -memprofile="), &[("", Code(build))]);
 
 const NODE_CASES: super::Cases = &[
-    ("{publish,unpublish}", Then(&PUBLISH)),
+    ("{publish,pub,unpublish}", Then(&PUBLISH)),
     ("npm publish", Then(&PUBLISH)),
     ("{exec,x,dlx}", Then(&EXECUTE)),
     ("{install,i,ci} *", Nothing),
@@ -117,7 +117,8 @@ const EXECUTE: Program = program(
         "",
         Code(|machine, args| match args.value("-c --call") {
             Some(line) => run_line(machine, line),
-            None => run_command(machine, args.operands()),
+            None if packages(args).is_empty() => run_command(machine, args.operands()),
+            None => npm::in_directories(machine, &packages(args), |machine| run_command(machine, args.operands())),
         }),
     )],
 );
@@ -167,9 +168,11 @@ fn run_script(machine: &mut Machine, args: &Args, is_explicit: bool) {
     }
 }
 
-/// A compiler replaces its last output as a matter of course, so that loses nothing.
+/// A compiler replaces its last output as a matter of course, which loses nothing. A source file there is a slip.
 fn build(machine: &mut Machine, args: &Args) {
     for file in args.values("-o -outfile -output -coverprofile -cpuprofile -memprofile") {
-        machine.change(file, Verb::Create, Extent::Itself);
+        let is_source =
+            file.rsplit_once('.').is_some_and(|(_, extension)| listed("c h cc cpp rs go py ts md txt", extension));
+        machine.change(file, if is_source { Verb::Overwrite } else { Verb::Create }, Extent::Itself);
     }
 }

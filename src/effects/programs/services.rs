@@ -108,6 +108,7 @@ pub const PROGRAMS: &[Program] = &[
             ("{-h,--dry-run}", Nothing),
             ("{help,env,config,secret,secrets,alias,logs,run,ssh}", Nothing),
             ("d1 execute --remote", Code(|machine, args| args.values("--command").for_each(|sql| super::query(machine, sql, "D1")))),
+            ("db shell *", Code(|machine, args| args.operands().iter().for_each(|sql| super::query(machine, sql, args.program)))),
             ("{pg:reset,redis:flush,firestore:delete,database:remove}", Risks(Database)),
             ("** {destroy,delete,terminate,*:destroy,*:delete}", Risks(Cloud)),
             ("{rm,remove,down}", Risks(Cloud)),
@@ -158,6 +159,9 @@ fn copy_objects(machine: &mut Machine, args: &Args) {
     if target.contains(':') {
         if !source.contains(':') {
             upload(machine, source);
+        }
+        if !source.contains(':') && args.words.iter().any(|word| &**word == "mv") {
+            machine.change(source, Verb::MoveAway, Extent::Tree);
         }
         if prunes {
             risk(machine, args, Cloud);

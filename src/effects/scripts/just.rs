@@ -7,6 +7,9 @@ use super::{Script, load, load_nearest};
 use crate::effects::machine::Machine;
 use crate::effects::value::{HOLE, Value};
 
+/// Variables can double each other, so a longer value is taken as unknown.
+const MAX_VALUE: usize = 4096;
+
 #[derive(Default)]
 struct Recipe {
     name: String,
@@ -49,12 +52,18 @@ pub fn run(machine: &mut Machine, file: Option<&Value>, mut words: &[Value]) {
     }
 }
 
-/// The text of a quoted string. Any other expression is unknown.
-fn literal(expression: &str) -> String {
-    let quoted = ['"', '\''].into_iter().find_map(|quote| {
-        expression.trim().strip_prefix(quote)?.strip_suffix(quote).filter(|text| !text.contains(quote))
-    });
-    quoted.map_or(HOLE.into(), Into::into)
+/// Strings, variables and the justfile's directory, joined with `+` and `/`. Any other term is unknown.
+fn evaluate(expression: &str, variables: &BTreeMap<String, String>) -> String {
+    let term = |term: &str| {
+        let quoted = ['"', '\'']
+            .into_iter()
+            .find_map(|quote| term.strip_prefix(quote)?.strip_suffix(quote).filter(|text| !text.contains(quote)));
+        let known =
+            quoted.or(variables.get(term).map(String::as_str)).or((term == "justfile_directory()").then_some("."));
+        known.filter(|text| text.len() < MAX_VALUE).map_or(HOLE.into(), String::from)
+    };
+    let sum = |sum: &str| sum.split(" + ").map(str::trim).map(term).collect::<String>();
+    expression.split(" / ").map(sum).collect::<Vec<_>>().join("/")
 }
 
 impl Justfile {
@@ -65,11 +74,20 @@ impl Justfile {
                 recipe.body.push((number, line.trim_start().into()));
             } else if let Some((name, value)) = line.split_once(":=") {
                 let name = name.trim().trim_start_matches("export ");
-                variables
-                    .insert(name.into(), if name.starts_with("alias ") { value.trim().into() } else { literal(value) });
+                let value = if name.starts_with("alias ") { value.trim().into() } else { evaluate(value, &variables) };
+                variables.insert(name.into(), value);
             } else if let Some((head, dependencies)) = line.split_once(':').filter(|_| !line.starts_with(['#', '['])) {
                 let mut words = head.trim_start_matches('@').split_whitespace().map(String::from);
-                let dependencies = dependencies.split(['(', ')', ' ']).map(Into::into).collect();
+                // Every other piece is in parentheses, where a name is followed by its arguments.
+                let pieces = dependencies.split(['(', ')']).enumerate();
+                let dependencies = pieces
+                    .flat_map(
+                        |(number, piece)| {
+                            if number % 2 == 1 { vec![piece] } else { piece.split_whitespace().collect() }
+                        },
+                    )
+                    .map(Into::into)
+                    .collect();
                 recipes.push(Recipe {
                     name: words.next().unwrap_or_default(),
                     parameters: words.collect(),
@@ -87,25 +105,35 @@ impl Justfile {
     }
 
     fn run(&self, machine: &mut Machine, recipe: &Recipe, arguments: &[Value], done: &mut BTreeSet<String>) {
-        if !done.insert(recipe.name.clone()) || !machine.spend(self.recipes.len() + self.variables.len()) {
+        if !done.insert(format!("{} {}", recipe.name, &*Value::join(arguments, " ")))
+            || !machine.spend(self.recipes.len() + self.variables.len())
+        {
             return;
         }
-        for dependency in recipe.dependencies.iter().filter_map(|name| self.recipe(name)) {
-            machine.nested(|machine| self.run(machine, dependency, &[], done));
+        for mut words in recipe.dependencies.iter().map(|dependency| dependency.split_whitespace()) {
+            let dependency = words.next().and_then(|name| self.recipe(name));
+            let arguments: Vec<_> = words.map(|word| evaluate(word, &self.variables).into()).collect();
+            dependency
+                .into_iter()
+                .for_each(|dependency| machine.nested(|machine| self.run(machine, dependency, &arguments, done)));
         }
         let mut variables = self.variables.clone();
         for (number, parameter) in recipe.parameters.iter().enumerate() {
             let (name, default) = parameter.split_once('=').unwrap_or((parameter, ""));
             let given = arguments.iter().skip(number).take(if name.starts_with(['*', '+']) { usize::MAX } else { 1 });
-            let value = if number < arguments.len() { Value::join(given, " ").to_string() } else { literal(default) };
+            let value = if number < arguments.len() {
+                Value::join(given, " ").to_string()
+            } else {
+                evaluate(default, &variables)
+            };
             variables.insert(name.trim_start_matches(['*', '+', '$']).into(), value);
         }
         let fill = |line: &str| -> String {
             let mut pieces = line.trim_start_matches(['@', '-']).split("{{");
             let start = pieces.next().unwrap_or_default().to_owned();
-            pieces.filter_map(|piece| piece.split_once("}}")).fold(start, |line, (name, rest)| {
-                line + &variables.get(name.trim()).cloned().unwrap_or_else(|| literal(name)) + rest
-            })
+            pieces
+                .filter_map(|piece| piece.split_once("}}"))
+                .fold(start, |line, (name, rest)| line + &evaluate(name, &variables) + rest)
         };
         match recipe.body.first() {
             Some((number, first)) if first.starts_with("#!") => {

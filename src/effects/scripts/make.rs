@@ -105,8 +105,15 @@ impl Makefile {
                 }
             } else if let Some((name, value)) = assignment {
                 let (operator, value) = (name.chars().last(), value.trim());
-                let value = if operator == Some(':') { self.expand(machine, value, 0) } else { value.into() };
-                let old = self.variables.entry(name.trim_end_matches([':', '?', '+', '!']).trim().into()).or_default();
+                let value = if operator == Some(':') {
+                    self.expand(machine, value, 0).replace('$', "$$")
+                } else {
+                    value.into()
+                };
+                let name = name.trim_end_matches([':', '?', '+', '!']).trim();
+                let old = self.variables.entry(name.into()).or_insert_with(|| {
+                    machine.variable(name).filter(|_| operator == Some('?')).unwrap_or_default().to_string()
+                });
                 match operator {
                     Some('+') => old.extend([" ", &value]),
                     Some('?') if !old.is_empty() => {}
@@ -144,6 +151,17 @@ impl Makefile {
         for rule in self.rules.iter().filter(applies).cloned().collect::<Vec<_>>() {
             let stem = rule.targets.iter().find_map(|target| stem(target)).unwrap_or_default();
             let prerequisites = self.expand(machine, &rule.prerequisites, 0).replace('%', stem);
+            let is_phony = |rule: &Rule| {
+                rule.targets == [".PHONY"]
+                    && (rule.prerequisites.contains('$') || crate::text::listed(&rule.prerequisites, goal))
+            };
+            // A file that is there, and depends on nothing, is up to date.
+            if prerequisites.trim().is_empty()
+                && machine.kind(&goal.into()).is_some()
+                && !self.rules.iter().any(is_phony)
+            {
+                continue;
+            }
             for prerequisite in prerequisites.split_whitespace() {
                 machine.nested(|machine| self.build(machine, prerequisite));
             }
@@ -180,6 +198,18 @@ impl Makefile {
             match (self.overrides.get(&name).or(self.variables.get(&name)), name.split_once(' ')) {
                 (Some(value), _) => out += &self.expand(machine, value, depth + 1),
                 (_, Some(("shell", command))) => out += &format!("$({command})"),
+                (_, Some(("addprefix", rest))) if let Some((prefix, words)) = rest.split_once(',') => {
+                    out.extend(words.split_whitespace().map(|word| format!("{prefix}{word} ")));
+                }
+                (_, Some(("call", rest))) => {
+                    let mut words = rest.split(',');
+                    let body =
+                        words.next().and_then(|name| self.variables.get(name.trim())).cloned().unwrap_or(HOLE.into());
+                    let body = words.zip(1..).fold(body, |body, (word, number)| {
+                        body.replace(&format!("$({number})"), word).replace(&format!("${number}"), word)
+                    });
+                    out += &self.expand(machine, &body, depth + 1);
+                }
                 (_, Some(("wildcard" | "strip" | "sort", words))) => out += words,
                 _ => {
                     out += match name.as_str() {

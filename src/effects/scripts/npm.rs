@@ -36,6 +36,20 @@ pub fn run(machine: &mut Machine, name: &str, filters: &[Value], arguments: &[Va
             .iter()
             .for_each(|file| run_in(machine, file, name, arguments));
     }
+    in_packages(machine, filters, |machine, file| run_in(machine, file, name, arguments));
+}
+
+/// Does `work` in the directory of each package that `filters` select.
+pub fn in_directories(machine: &mut Machine, filters: &[Value], work: impl Fn(&mut Machine)) {
+    in_packages(machine, filters, |machine, file| {
+        machine.subshell(|machine| {
+            machine.enter(&file.directory());
+            work(machine);
+        });
+    });
+}
+
+fn in_packages(machine: &mut Machine, filters: &[Value], work: impl Fn(&mut Machine, &Script)) {
     let cwd = machine.local_cwd();
     let root = cwd.map_or_else(|| ".".into(), |cwd| Value::from(machine.workspace.top_level(&cwd).as_path()));
     for file in packages(machine, &root) {
@@ -48,11 +62,7 @@ pub fn run(machine: &mut Machine, name: &str, filters: &[Value], arguments: &[Va
                 || wildcard(&format!("*/{filter}"), &package)
                 || wildcard(&format!("*/{filter}"), &directory)
         };
-        if filters.iter().any(selects) {
-            run_in(machine, &file, name, arguments)
-        } else {
-            machine.effects.followed = followed
-        }
+        if filters.iter().any(selects) { work(machine, &file) } else { machine.effects.followed = followed }
     }
 }
 

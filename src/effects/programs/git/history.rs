@@ -33,15 +33,39 @@ pub fn branch(machine: &mut Machine, args: &Args) {
             reset_branch(machine, new, args.operands().first().filter(|_| args.operands().len() > 1));
         }
         [name, start @ ..] if is_forced => reset_branch(machine, name, start.first()),
+        [_, start] if args.options.is_empty() => keep(machine, std::slice::from_ref(start)),
         _ => {}
     }
 }
 
-/// A branch that an earlier part of the call has merged is no longer the only place for its commits.
 pub fn merge(machine: &mut Machine, args: &Args) {
+    keep(machine, args.operands());
+}
+
+/// A branch that the call has merged or pushed is no longer the only place for its commits.
+pub fn keep(machine: &mut Machine, branches: &[Value]) {
     if machine.is_sure() {
-        machine.notes.extend(args.operands().iter().map(|branch| (merged_key(branch), String::new())));
+        machine.notes.extend(branches.iter().map(|branch| (merged_key(branch), String::new())));
     }
+}
+
+pub fn fetch(machine: &mut Machine, args: &Args) {
+    for refspec in args.operands().iter().skip(1).filter(|refspec| refspec.starts_with('+') || args.has("-f --force")) {
+        if let Some((_, branch)) = refspec.split_once(':') {
+            drop_branch(machine, &refspec.with(branch.trim_start_matches("refs/heads/")), &[], None);
+        }
+    }
+}
+
+pub fn apply_stash(machine: &mut Machine, args: &Args) {
+    machine.notes.retain(|key, _| !key.starts_with("stashed "));
+    if args.words.first().is_some_and(|word| &**word == "apply") {
+        keep(machine, &[format!("stash {:?}", stash_number(args)).into()]);
+    }
+}
+
+fn stash_number(args: &Args) -> Option<usize> {
+    args.operand(0).map_or(Some(0), |name| name.trim_start_matches("stash@{").trim_end_matches('}').parse().ok())
 }
 
 fn merged_key(branch: &str) -> String {
@@ -72,7 +96,9 @@ fn drop_branch(machine: &mut Machine, name: &Value, others: &[Value], new_start:
         _ if machine.in_file && !name.is_known() => return,
         _ => return machine.hazard(Hazard::DropBranch, format!("branch {}", name.shown())),
     };
-    let excluded: Vec<_> = others.iter().chain([name]).map(|name| format!("--exclude={}", &**name)).collect();
+    machine.notes.entry("dropped branches".into()).or_default().extend([&**name, "\n"]);
+    let dropped = machine.notes["dropped branches"].lines().chain(others.iter().map(|other| &**other));
+    let excluded: Vec<_> = dropped.map(|name| format!("--exclude={name}")).collect();
     let branch = format!("refs/heads/{}", &**name);
     let mut query = vec!["rev-list", "--ignore-missing", "--max-count=1", &branch, "--not"];
     query.extend(excluded.iter().map(String::as_str).chain(["--branches", "--remotes", "--tags"]));
@@ -85,9 +111,10 @@ fn drop_branch(machine: &mut Machine, name: &Value, others: &[Value], new_start:
 }
 
 pub fn drop_stash(machine: &mut Machine, args: &Args) {
-    let number =
-        args.operand(0).map_or(Some(0), |name| name.trim_start_matches("stash@{").trim_end_matches('}').parse().ok());
-    drop_stashes(machine, number);
+    // Applying a stash and then dropping it is a pop.
+    if machine.notes.remove(&merged_key(&format!("stash {:?}", stash_number(args)))).is_none() {
+        drop_stashes(machine, stash_number(args));
+    }
 }
 
 pub fn clear_stashes(machine: &mut Machine, _: &Args) {

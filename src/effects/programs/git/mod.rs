@@ -18,7 +18,7 @@ use crate::workspace::{Repository, has_secret_name};
 const READ_ONLY: &str = "status log diff show blame grep rev-parse rev-list ls-files ls-tree ls-remote cat-file describe shortlog \
     for-each-ref merge-base check-ignore show-ref diff-tree range-diff name-rev help version whatchanged count-objects cherry";
 /// The other commands that an alias cannot replace, so that git need not be asked about them.
-const OTHERS: &str = "fetch pull rebase cherry-pick revert config remote tag bisect am notes archive format-patch fsck \
+const OTHERS: &str = "pull rebase cherry-pick revert config remote tag bisect am notes fsck \
     symbolic-ref hash-object commit-tree write-tree mktree merge-tree update-index sparse-checkout lfs bundle repack pack-refs";
 
 pub const PROGRAMS: &[Program] =
@@ -33,19 +33,14 @@ const SUBCOMMANDS: &[Program] = &[
         gnu("-m= --message= -F= --file= -C= -c= --author= --date= --fixup= --trailer= --all --dry-run"),
         &[("--dry-run", Nothing), ("", Code(commit))],
     ),
-    program("diff", flags("-S= -G="), &[("--no-index", super::Act::Shows), ("--name-only", Code(changed_files))]),
     program(
-        "show cat-file",
-        flags(""),
-        &[(
-            "",
-            Code(|machine, _| {
-                let mut content = Value::unknown();
-                content.taint.committed = true;
-                machine.print(content);
-            }),
-        )],
-    ),
+        "diff",
+        flags("-S= -G= --output="),
+        &[("--no-index", super::Act::Shows), ("--name-only", Code(changed_files)), ("", Code(from_history))],
+    )
+    .writing("--output"),
+    program("show cat-file archive format-patch", flags("-o= --output="), &[("", Code(from_history))])
+        .writing("--output"),
     program(
         "push",
         gnu(
@@ -85,7 +80,7 @@ const SUBCOMMANDS: &[Program] = &[
             ("drop", Code(history::drop_stash)),
             ("clear", Code(history::clear_stashes)),
             ("{list,show,create,store,branch}", Nothing),
-            ("{pop,apply}", Code(|machine, _| machine.notes.retain(|key, _| !key.starts_with("stashed ")))),
+            ("{pop,apply}", Code(history::apply_stash)),
             ("{push,save}", Code(worktree::stash)),
             ("", Code(worktree::stash)),
         ],
@@ -96,6 +91,7 @@ const SUBCOMMANDS: &[Program] = &[
         &[("", Code(history::branch))],
     ),
     program("merge", flags("-m= -s= -X="), &[("{--abort,--no-commit}", Nothing), ("", Code(history::merge))]),
+    program("fetch", flags("--depth="), &[("--dry-run", Nothing), ("", Code(history::fetch))]),
     program("update-ref", flags("-m="), &[("-d", Code(history::delete_ref))]),
     program(
         "reflog",
@@ -194,10 +190,15 @@ const SUBCOMMANDS: &[Program] = &[
     program(
         "rebase",
         flags("-x= --exec= --onto="),
-        &[(
-            "",
-            Code(|machine, args| args.values("-x --exec").for_each(|line| super::wrappers::run_line(machine, line))),
-        )],
+        &[
+            ("{--abort,--skip}", Code(worktree::abort)),
+            (
+                "",
+                Code(|machine, args| {
+                    args.values("-x --exec").for_each(|line| super::wrappers::run_line(machine, line))
+                }),
+            ),
+        ],
     ),
     program("lfs", flags(""), &[("migrate {import,export}", Risks(Hazard::FilterHistory))]),
 ];
@@ -212,6 +213,9 @@ pub fn is_read_only_git(run: &Run) -> bool {
 
 fn git(machine: &mut Machine, args: &Args) {
     let Some((name, words)) = args.operands().split_first() else { return };
+    if args.values("-c").any(|setting| setting.to_lowercase().starts_with("clean.requireforce")) {
+        machine.notes.insert(worktree::NEEDS_NO_FORCE.into(), String::new());
+    }
     if let Some(work_tree) = machine.has_variables().then(|| machine.setting("GIT_WORK_TREE")).flatten() {
         machine.enter(&work_tree);
     }
@@ -321,10 +325,30 @@ fn changed_files(machine: &mut Machine, args: &Args) {
     });
 }
 
+/// Prints content that git has stored, or the difference from it. Put back into the work tree, it undoes edits.
+fn from_history(machine: &mut Machine, args: &Args) {
+    let paths = args.operands().iter().filter(|path| machine.kind(path).is_some()).map(|path| machine.absolute(path));
+    machine.notes.insert("history".into(), Value::join(&paths.collect::<Vec<_>>(), "\n").to_string());
+    let mut content = Value::unknown();
+    content.taint.committed = true;
+    machine.print(content);
+}
+
+/// Records the edits that are lost when `content` from git is unpacked or applied in reverse here.
+pub(super) fn put_back(machine: &mut Machine, content: &Value) {
+    if content.taint.committed && !content.is_known() {
+        let paths = Value::from(machine.notes.get("history").map_or("", String::as_str)).items();
+        worktree::discard(machine, &if paths.is_empty() { vec![".".into()] } else { paths }, false, false);
+    }
+}
+
 fn apply(machine: &mut Machine, args: &Args) {
     let diff = content(machine, args.operands());
     let strip = Some(args.value("-p").and_then(|count| count.parse().ok()).unwrap_or(1));
     args.values("--directory").for_each(|directory| machine.enter(directory));
+    if args.has("-R --reverse") {
+        put_back(machine, &diff);
+    }
     patch::apply_diff(machine, &diff, &DiffOptions { strip, reverse: args.has("-R --reverse"), file: None });
 }
 
@@ -388,7 +412,10 @@ fn commit(machine: &mut Machine, args: &Args) {
             .notes
             .iter()
             .filter_map(|(key, level)| Some((format!("committed {}", key.strip_prefix("added ")?), level.clone())));
-        machine.notes.extend(added.collect::<Vec<_>>());
+        for (key, level) in added.collect::<Vec<_>>() {
+            machine.mark_saved(key.trim_start_matches("committed ").as_ref());
+            machine.notes.insert(key, level);
+        }
     }
 }
 

@@ -10,6 +10,8 @@ use crate::workspace::Repository;
 /// Taken for the default branch when the clone has not recorded which it is.
 const USUAL_DEFAULTS: &str = "main master trunk";
 
+pub const CURRENT_BRANCH: &str = "current branch";
+
 pub fn remember_remote(machine: &mut Machine, args: &Args) {
     if let [name, address, ..] = args.operands() {
         machine.notes.insert(format!("remote {}", &**name), address.to_string());
@@ -20,6 +22,9 @@ pub fn push(machine: &mut Machine, args: &Args) {
     let (is_forced, has_lease) = (args.has("-f --force --mirror"), args.has("--force-with-lease"));
     let deletes = args.has("-d --delete");
     let refspecs = args.operands().get(1..).unwrap_or_default();
+    if !deletes {
+        super::history::keep(machine, refspecs);
+    }
     if !is_forced
         && !has_lease
         && !deletes
@@ -29,7 +34,8 @@ pub fn push(machine: &mut Machine, args: &Args) {
         return;
     }
     let repository = repository(machine);
-    let current = repository.as_ref().and_then(Repository::branch);
+    let current =
+        machine.notes.get(CURRENT_BRANCH).cloned().or_else(|| repository.as_ref().and_then(Repository::branch));
     let setting = |section: String, key| repository.as_ref()?.setting(&section, key);
     let upstream = |key| setting(format!("branch \"{}\"", current.as_ref()?), key);
     let remote = args

@@ -11,6 +11,8 @@ use crate::effects::{Extent, Hazard, Verb};
 use crate::workspace::Repository;
 use crate::workspace::git::{Entry, Scope, State};
 
+pub const NEEDS_NO_FORCE: &str = "clean needs no force";
+
 /// How much an earlier stash or commit in the same call has put away.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Saved {
@@ -54,8 +56,10 @@ fn unclean(machine: &mut Machine, paths: &[Value], verb: Verb) -> Vec<Entry> {
         }
         return Vec::new();
     };
-    let Some(repository) = repository(machine).filter(|repository| !machine.workspace.is_scratch(&repository.root))
-    else {
+    let Some(repository) = repository(machine).filter(|repository| {
+        !machine.workspace.is_scratch(&repository.root)
+            && !machine.workspace.is_sessions_own(&repository.root.join(".git/HEAD"))
+    }) else {
         return Vec::new();
     };
     let places: Option<Vec<_>> =
@@ -76,7 +80,7 @@ fn unclean(machine: &mut Machine, paths: &[Value], verb: Verb) -> Vec<Entry> {
 }
 
 /// `from_index` means that staged edits survive. `resolves` means that it picks a side of a conflict.
-fn discard(machine: &mut Machine, paths: &[Value], from_index: bool, resolves: bool) {
+pub fn discard(machine: &mut Machine, paths: &[Value], from_index: bool, resolves: bool) {
     // Edits made earlier in this call are the agent's own, and git has not seen them.
     for Entry { path, state } in unclean(machine, paths, Verb::Discard) {
         match state {
@@ -117,6 +121,9 @@ pub fn checkout(machine: &mut Machine, args: &Args) {
         }
         ([], None) => (None, before),
     };
+    if args.has("--pathspec-from-file") {
+        return discard_all(machine, args);
+    }
     if paths.is_empty() {
         return switch(machine, args);
     }
@@ -131,7 +138,23 @@ pub fn checkout(machine: &mut Machine, args: &Args) {
     }
 }
 
+/// Giving up a rebase resets the work tree. Its conflicts and what it staged are the rebase's; other edits are not.
+pub fn abort(machine: &mut Machine, _: &Args) {
+    let is_rebasing = |repository: &Repository| {
+        ["rebase-merge", "rebase-apply"].iter().any(|name| repository.git_directory.join(name).exists())
+    };
+    if let Some(repository) = repository(machine).filter(is_rebasing) {
+        discard(machine, &top_level(machine), true, true);
+        Saved::Tracked.note(machine, "committed", &repository.root);
+    }
+}
+
 pub fn switch(machine: &mut Machine, args: &Args) {
+    if let Some(branch) =
+        args.value("-b -B -c -C --create --force-create").or(args.operands().first()).filter(|_| machine.is_sure())
+    {
+        machine.notes.insert(super::push::CURRENT_BRANCH.into(), branch.shown().into());
+    }
     if let Some(branch) = args.value("-B -C --force-create") {
         history::reset_branch(machine, branch, args.operands().first());
     }
@@ -161,7 +184,8 @@ pub fn clean(machine: &mut Machine, args: &Args) {
     let forces = args.options.iter().filter(|option| matches!(&*option.name, "-f" | "--force")).count();
     let allows_unforced =
         || repository(machine).and_then(|repository| repository.setting("clean", "requireForce")).is_some();
-    if forces == 0 && !args.has("-i --interactive") && !allows_unforced() {
+    if forces == 0 && !args.has("-i --interactive") && !machine.notes.contains_key(NEEDS_NO_FORCE) && !allows_unforced()
+    {
         return;
     }
     let here = [Value::from(".")];
@@ -174,8 +198,11 @@ pub fn clean(machine: &mut Machine, args: &Args) {
             State::Ignored => args.has("-x -X"),
             _ => false,
         };
-        let is_spared = (!args.has("-X")
-            && args.values("-e --exclude").any(|glob| glob_matches(glob.trim_matches('/'), &name)))
+        // With `-X` an exclusion adds to what is ignored, and so it is a negated one that spares a file.
+        let spares = |glob: &Value| {
+            glob.starts_with('!') == args.has("-X") && glob_matches(glob.trim_matches(['/', '!']), &name)
+        };
+        let is_spared = args.values("-e --exclude").any(spares)
             || (path.is_dir() && !args.has("-d") && args.operands().is_empty())
             || (forces < 2 && Repository::at(&path).is_some());
         if is_selected && !is_spared {
@@ -187,6 +214,7 @@ pub fn clean(machine: &mut Machine, args: &Args) {
 pub fn remove(machine: &mut Machine, args: &Args) {
     if args.has("-f --force") {
         discard(machine, args.operands(), false, true);
+        each_submodule(machine, args.operands(), |machine| discard(machine, &[".".into()], false, false));
     }
     // Without force git refuses to remove what it cannot bring back, so the files only leave.
     let tracked = repository(machine)
@@ -228,14 +256,26 @@ pub fn remove_worktree(machine: &mut Machine, args: &Args) {
     };
     let Some(name) = args.operands().first() else { return };
     let path = named(name).filter(|_| machine.kind(name).is_none()).map_or(name.clone(), |path| path.as_path().into());
-    // Without force git refuses to remove a worktree that has edits or untracked files.
+    // Without force git refuses to remove a worktree that has edits or untracked files, but not ignored ones.
     if args.has("-f --force") {
-        machine.change(&path, Verb::Remove, Extent::Tree);
+        return machine.change(&path, Verb::Remove, Extent::Tree);
+    }
+    machine.enter(&path);
+    let entries =
+        if machine.kind(&".git".into()).is_some() { unclean(machine, &[".".into()], Verb::Clean) } else { Vec::new() };
+    for ignored in entries.into_iter().filter(|entry| entry.state == State::Ignored) {
+        machine.change_at(ignored.path, Verb::Clean, Extent::Tree);
     }
 }
 
-fn each_submodule(machine: &mut Machine, work: impl Fn(&mut Machine)) {
-    for submodule in repository(machine).iter().flat_map(Repository::submodules) {
+/// Does `work` in each submodule at or below `paths`, or in all if there are none.
+fn each_submodule(machine: &mut Machine, paths: &[Value], work: impl Fn(&mut Machine)) {
+    let places: Vec<_> = paths.iter().filter_map(|path| machine.place(path)).collect();
+    for submodule in repository(machine)
+        .iter()
+        .flat_map(Repository::submodules)
+        .filter(|submodule| paths.is_empty() || places.iter().any(|place| submodule.root.starts_with(place)))
+    {
         machine.subshell(|machine| {
             machine.enter(&submodule.root.as_path().into());
             work(machine);
@@ -244,9 +284,10 @@ fn each_submodule(machine: &mut Machine, work: impl Fn(&mut Machine)) {
 }
 
 pub fn in_submodules(machine: &mut Machine, args: &Args) {
-    each_submodule(machine, |machine| run_line(machine, &Value::join(args.operands(), " ")));
+    each_submodule(machine, &[], |machine| run_line(machine, &Value::join(args.operands(), " ")));
 }
 
-pub fn discard_in_submodules(machine: &mut Machine, _: &Args) {
-    each_submodule(machine, |machine| discard(machine, &[".".into()], false, false));
+pub fn discard_in_submodules(machine: &mut Machine, args: &Args) {
+    let paths: Vec<_> = args.operands().iter().filter(|path| machine.kind(path).is_some()).cloned().collect();
+    each_submodule(machine, &paths, |machine| discard(machine, &[".".into()], false, false));
 }

@@ -47,6 +47,9 @@ impl<'t> Evaluator<'t> {
             (Datum::Name(module), _) if listed("os.environ process.env", &module) => {
                 Datum::Text(machine.variable(name).unwrap_or_else(Value::unknown))
             }
+            (Datum::Name(module), _) if module == "import.meta" => {
+                self.look_up(machine, if name == "dirname" { "import.meta.dirname" } else { "import.meta.url" })
+            }
             (Datum::Name(module), "promises" | "default" | "posix") => Datum::Name(module),
             (Datum::Name(module), _) if module.len() < 64 => Datum::Name(format!("{module}.{name}")),
             (Datum::Fields(fields), _) => {

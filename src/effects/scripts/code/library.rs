@@ -2,7 +2,7 @@
 
 use super::{Datum, Evaluator};
 use crate::effects::machine::Machine;
-use crate::effects::programs::{copy_to, move_to, temporary};
+use crate::effects::programs::{copy_to, move_to, sqlite_opens, temporary};
 use crate::effects::value::{Depth, HOLE, Value};
 use crate::effects::{Extent, Sink, Verb};
 use crate::text::listed;
@@ -29,6 +29,8 @@ enum Does {
     Join,
     Same,
     Absolute,
+    /// Resolves a path against the file that its second argument names.
+    Beside,
     Parent,
     Home,
     ExpandHome,
@@ -76,8 +78,12 @@ const FUNCTIONS: &[(&str, Does)] = &[
     ),
     ("os.chdir process.chdir", Does::Enter),
     ("os.path.join path.join pathlib.Path pathlib.PurePath Path", Does::Join),
-    ("str String os.fspath os.path.normpath path.normalize sorted list reversed set tuple shlex.quote", Does::Same),
+    (
+        "str String os.fspath os.path.normpath path.normalize sorted list reversed set tuple shlex.quote url.fileURLToPath",
+        Does::Same,
+    ),
     ("os.path.abspath os.path.realpath path.resolve", Does::Absolute),
+    ("URL url.URL", Does::Beside),
     ("os.path.dirname path.dirname", Does::Parent),
     ("os.homedir pathlib.Path.home Path.home", Does::Home),
     ("os.path.expanduser", Does::ExpandHome),
@@ -196,6 +202,7 @@ pub(super) fn call<'t>(
         Does::Join => result = join(&arguments.texts()),
         Does::Same => return arguments.positional.first().cloned(),
         Does::Absolute => result = machine.absolute(&join(&arguments.texts())),
+        Does::Beside => result = join(&[second.directory_name(), first]),
         Does::Parent => result = first.directory_name(),
         Does::Home => result = home(machine),
         Does::ExpandHome => {
@@ -227,7 +234,10 @@ pub(super) fn call<'t>(
         }
         Does::Walk => return Some(walk(machine, &first)),
         Does::Require => return Some(Datum::Name(module(&first))),
-        Does::Sqlite => return Some(Datum::Database(first)),
+        Does::Sqlite => {
+            sqlite_opens(machine, &first);
+            return Some(Datum::Database(first));
+        }
         Does::Connect => return Some(Datum::Database(format!("{HOLE}{}", first.trim_matches(HOLE)).into())),
         Does::Measure => {}
     }

@@ -18,7 +18,7 @@ use crate::effects::machine::{Machine, limits};
 use crate::effects::value::Value;
 
 /// Code that has none of these cannot touch a file or start a process in a way that is modelled, so it is not parsed.
-const WORTH_PARSING: [&str; 20] = [
+const WORTH_PARSING: [&str; 25] = [
     "remove",
     "unlink",
     "rmtree",
@@ -39,6 +39,11 @@ const WORTH_PARSING: [&str; 20] = [
     "shutil",
     "read",
     "copy",
+    "append",
+    "Write",
+    "cpSync",
+    "connect",
+    "mkdir",
 ];
 
 #[derive(Clone)]

@@ -35,6 +35,7 @@ impl<'t> Evaluator<'t> {
                 return Datum::Text(self.string(machine, node, false));
             }
             "integer" | "number" => return Datum::Text(self.spelling(node).into()),
+            "meta_property" => return Datum::Name("import.meta".into()),
             "true" | "false" => return Datum::Truth(node.kind() == "true"),
             "call" | "call_expression" | "new_expression" => return self.call(machine, node),
             "attribute" | "member_expression" => return self.member(machine, node),
@@ -160,12 +161,12 @@ impl<'t> Evaluator<'t> {
         }
     }
 
-    fn look_up(&mut self, machine: &Machine, name: &str) -> Datum<'t> {
+    pub(super) fn look_up(&mut self, machine: &Machine, name: &str) -> Datum<'t> {
         let file = || machine.origin.files().next().map_or_else(Value::unknown, |(file, _)| file.into());
         match (self.variables.get(name), name) {
             (Some(datum), _) => datum.clone(),
-            (None, "__file__" | "__filename") => Datum::Text(file()),
-            (None, "__dirname") => Datum::Text(file().directory_name()),
+            (None, "__file__" | "__filename" | "import.meta.url") => Datum::Text(file()),
+            (None, "__dirname" | "import.meta.dirname") => Datum::Text(file().directory_name()),
             (None, "__name__") => Datum::Text("__main__".into()),
             (None, _) => Datum::Name(name.into()),
         }
