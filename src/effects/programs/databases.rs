@@ -84,7 +84,7 @@ pub fn query(machine: &mut Machine, text: &Value, database: &str) {
     if !machine.spend(text.len() / 8) {
         return;
     }
-    for step in sql::steps(text, database.starts_with("m")) {
+    for step in sql::steps(text, listed("mysql mariadb mycli", database.split(' ').next().unwrap_or_default())) {
         match step {
             sql::Step::Destroy { statement, line } => {
                 machine.at_line(line);

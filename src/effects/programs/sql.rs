@@ -1,6 +1,6 @@
 //! Which statements in a text of SQL destroy data. It reads tokens, so strings, comments and names are never keywords.
 
-use sqlparser::dialect::{Dialect, GenericDialect, MySqlDialect};
+use sqlparser::dialect::Dialect;
 use sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer};
 
 use crate::text::listed;
@@ -13,6 +13,30 @@ pub enum Step {
     Destroy { statement: String, line: usize },
     Include(String),
     Shell(String),
+}
+
+/// Only what tokens need. The library's own dialects would link in its whole parser.
+#[derive(Debug)]
+struct Lexicon {
+    is_mysql: bool,
+}
+
+impl Dialect for Lexicon {
+    fn is_identifier_start(&self, c: char) -> bool {
+        c.is_alphabetic() || c == '_'
+    }
+
+    fn is_identifier_part(&self, c: char) -> bool {
+        c.is_alphanumeric() || matches!(c, '_' | '$')
+    }
+
+    fn supports_string_literal_backslash_escape(&self) -> bool {
+        self.is_mysql
+    }
+
+    fn supports_string_escape_constant(&self) -> bool {
+        !self.is_mysql
+    }
 }
 
 pub fn steps(text: &str, is_mysql: bool) -> Vec<Step> {
@@ -30,6 +54,7 @@ pub fn steps(text: &str, is_mysql: bool) -> Vec<Step> {
                 ";"
             }
             (first, _) if first.starts_with(['\\', '.']) || first.eq_ignore_ascii_case("go") => ";",
+            (first, _) if is_mysql && first.starts_with('#') => "",
             _ => line,
         })
         .collect();
@@ -38,10 +63,9 @@ pub fn steps(text: &str, is_mysql: bool) -> Vec<Step> {
 }
 
 fn destructive(text: &str, is_mysql: bool, steps: &mut Vec<Step>, enters_blocks: bool) {
-    let dialect: &dyn Dialect = if is_mysql { &MySqlDialect {} } else { &GenericDialect {} };
     let mut tokens = Vec::new();
     // The statements before a fault still run.
-    let _ = Tokenizer::new(dialect, text).tokenize_with_location_into_buf(&mut tokens);
+    let _ = Tokenizer::new(&Lexicon { is_mysql }, text).tokenize_with_location_into_buf(&mut tokens);
     tokens.retain(|token| !matches!(token.token, Token::Whitespace(_)));
     let (mut created, mut transaction) = (std::collections::BTreeSet::new(), None);
     for statement in tokens.split(|token| token.token == Token::SemiColon).filter(|statement| !statement.is_empty()) {
