@@ -80,7 +80,19 @@ pub const PROGRAMS: &[Program] = &[
         )],
     )
     .writing("-out -keyout"),
-    program("ssh-add ssh-keygen gpg pbcopy xclip wl-copy", flags(""), &[("", Nothing)]),
+    // It asks before it replaces a key, so it only does so when the answer is piped in.
+    program(
+        "ssh-keygen",
+        flags("-f= -t= -N= -C= -b="),
+        &[(
+            "-t",
+            Code(|machine, args| {
+                let verb = if machine.input().is_some() { Verb::Overwrite } else { Verb::Create };
+                args.values("-f").for_each(|key| machine.change(key, verb, Extent::Itself));
+            }),
+        )],
+    ),
+    program("ssh-add gpg pbcopy xclip wl-copy", flags(""), &[("", Nothing)]),
     program("dos2unix unix2dos ed ex vi vim nvim nano emacs", flags("-c= -u="), &[("", Edits(""))]),
     program(
         "sd",
