@@ -33,6 +33,10 @@ struct Shown {
 pub fn shell_line(words: &[String]) -> String {
     match words {
         [line] if !std::path::Path::new(line).is_file() => line.clone(),
+        // Only a shell takes a leading assignment.
+        [first, ..] if first.split_once('=').is_some_and(|(name, _)| crate::shell::is_name(name)) => {
+            command_line(["env"].into_iter().chain(words.iter().map(String::as_str)))
+        }
         _ => command_line(words.iter().map(String::as_str)),
     }
 }

@@ -60,7 +60,9 @@ pub fn run(args: &Args, here: &Here) -> Finished {
     }
     // Becoming the command passes on its streams, its signals and its exit status.
     let error = match &args.command[..] {
-        [only] if command_line([only.as_str()]) != line => Command::new("bash").args(["-c", &line]).exec(),
+        words if command_line(words.iter().map(String::as_str)) != line => {
+            Command::new("bash").args(["-c", &line]).exec()
+        }
         words => Command::new(&words[0]).args(&words[1..]).exec(),
     };
     complain(&printable(&format!("allowit: cannot run {}: {error}", args.command[0])));

@@ -38,7 +38,7 @@ pub fn describe(request: &Request) -> String {
     };
     let mut facts: Vec<_> =
         question.reasons.iter().map(|reason| ("Rule", format!("{}: {}", reason.rule, reason.text))).collect();
-    facts.push(("Where", question.resource.clone()));
+    facts.push((if question.resource.starts_with('/') { "In" } else { "On" }, question.resource.clone()));
     facts.extend(question.caller.harness.iter().map(|harness| {
         ("From", format!("{harness}, session {}", question.caller.session.as_deref().unwrap_or("unknown")))
     }));

@@ -39,6 +39,10 @@ fn length(text: &str) -> Result<TimeDelta, &'static str> {
 pub fn run(args: &Args, here: &Here) -> Finished {
     let (store, project) = (&here.workspace.store, here.workspace.project());
     if args.end {
+        if snooze::current(store, project).is_empty() {
+            say("Nothing is snoozed in this project.");
+            return Ok(ExitCode::SUCCESS);
+        }
         snooze::update(store, project, |snoozes| {
             snoozes.retain(|snooze| args.rule.is_some() && snooze.rule != args.rule)
         })?;

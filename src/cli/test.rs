@@ -1,8 +1,8 @@
 use super::output::say;
-use super::{Finished, Here, exit_code};
+use super::{Finished, Here, authorize, exit_code};
 use crate::call::Call;
 use crate::effects;
-use crate::policy::{Layer, Policy, Rule, builtin};
+use crate::policy::{self, Layer, Policy, Rule, builtin};
 use crate::text::{counted, printable, wildcard};
 
 pub fn run(here: &Here) -> Finished {
@@ -34,6 +34,12 @@ pub fn run(here: &Here) -> Finished {
                 "{file}: {untrusted} of its entries can loosen only its own rules until you run `allowit trust`."
             ));
         }
+    }
+    let root = policy::project_root(&here.cwd, &here.workspace);
+    failures.extend(authorize::load(&root, here).err().map(|error| format!("{error:#}")));
+    let folder = root.join(policy::FOLDER);
+    if folder.is_dir() && !folder.join(policy::FILE).exists() {
+        say(&format!("{} has no {}, which is the only name that is read.", here.show(&folder), policy::FILE));
     }
     failures.iter().for_each(|failure| say(&printable(failure)));
     say(&match (failures.len(), policy.layers.len()) {

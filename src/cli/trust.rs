@@ -18,7 +18,7 @@ pub fn run(args: &Args, here: &Here) -> Finished {
     if args.yes {
         human::require_for_yes("allowit trust --yes", here)?
     } else {
-        human::require("allowit trust")?
+        human::require("allowit trust (without --yes)")?
     }
     // For each project: what is stored, and how it is shown.
     let mut projects = BTreeMap::<PathBuf, Vec<(String, String)>>::new();

@@ -49,7 +49,7 @@ pub fn run(args: &Args, here: &Here) -> Finished {
             .iter()
             .for_each(|file| say(&format!("{}: still configured in {}", harness.title, here.show(file))));
     }
-    say("Hooks in other projects stay until you run this there.");
+    say("Hooks in other projects stay until you run this there. A plugin is removed with its harness's own command.");
     let state = &here.workspace.dirs.state;
     if args.purge && state.exists() {
         std::fs::remove_dir_all(state).with_context(|| format!("cannot delete {}", state.display()))?;

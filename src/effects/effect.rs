@@ -50,6 +50,8 @@ pub struct Change {
     /// What earlier parts of the call have already taken out of `at_stake`.
     pub spared: Vec<PathBuf>,
     pub moved_from: Option<PathBuf>,
+    /// The file on disk whose content it gets.
+    pub copy_of: Option<PathBuf>,
     pub holds_secret: bool,
     /// The text that is written, as far as it is known.
     pub text: Option<Rc<String>>,

@@ -110,7 +110,7 @@ pub fn refusal(ruling: &Ruling, reader: Reader) -> String {
             ("refused", "No approval lifts this.\nAgent: make the correction, then try again.".into())
         }
         (_, Reader::Terminal) => ("blocked", "No approval lifts this.".into()),
-        _ => ("blocked", format!("No approval lifts this.\n{NO_DETOUR}")),
+        _ => ("blocked", format!("Replying \"allow it\" cannot lift this.\n{NO_DETOUR}")),
     };
     format!(
         "{}\n\n{}\n{}{next}",
@@ -132,7 +132,7 @@ pub fn pause(pause: &Pause, ruling: &Ruling, reader: Reader) -> String {
         out += &format!(
             "The approval of request {approved} does not cover this, because {}\n",
             if added.len() + removed.len() == 0 {
-                "a script or an input has changed."
+                "a script, an input or the approver has changed."
             } else {
                 "the targets have changed:"
             }
@@ -179,6 +179,10 @@ pub fn pause(pause: &Pause, ruling: &Ruling, reader: Reader) -> String {
         }
         (_, Reader::Terminal) => format!(
             "To run exactly this once, approve it and run it again. {expiry}\nFrom your own terminal: allowit approve {}",
+            request.id
+        ),
+        (Approver::Session, Reader::SessionWithoutPhrases) => format!(
+            "A reply in this chat may not reach allowit. {expiry}\nFrom your own terminal: allowit approve {}",
             request.id
         ),
         _ => format!(

@@ -11,6 +11,7 @@ use crate::effects::{Effects, Kind};
 use crate::policy::Finding;
 use crate::target::{Approver, Target};
 use crate::text::{listed, redact, shortened};
+use crate::workspace::has_secret_name;
 
 /// How much of a command or an input is kept for a human to read.
 const MAX_SHOWN: usize = 20_000;
@@ -26,9 +27,19 @@ pub struct Named {
 
 /// The call as a human should read it.
 pub fn shown(call: &Call) -> String {
+    let is_secret = |operation: &Operation| match operation {
+        Operation::Write { path, .. } | Operation::Edit { path, .. } => has_secret_name(path.as_ref()),
+        _ => false,
+    };
+    if call.operations.iter().any(is_secret) {
+        return format!("{} (the text is not shown, since the file is a secret one)", call.tool);
+    }
     let field = |field: &crate::call::Field| format!("\n{}: {}", field.name, shortened(&field.value, MAX_SHOWN / 10));
     let whole = call.command().map_or_else(
-        || call.tool.to_string() + &call.input.iter().take(100).map(field).collect::<String>(),
+        || {
+            call.tool.to_string()
+                + &call.input.iter().filter(|field| &**field.value != "{}").take(100).map(field).collect::<String>()
+        },
         Into::into,
     );
     redact(&shortened(&whole, MAX_SHOWN))

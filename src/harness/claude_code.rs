@@ -63,7 +63,7 @@ pub(super) fn call(payload: &mut Payload, tools: Tools) -> anyhow::Result<Call> 
         .as_ref()
         .and_then(|server| Some((server.name.as_str(), joined.get(server.name.len()..)?.strip_prefix("__")?)));
     let (server, tool) = named.or_else(|| joined.split_once("__")).unwrap_or((joined, ""));
-    Ok(tools::mcp(server, tool, input, cwd))
+    tools::mcp(server, tool, input, cwd)
 }
 
 /// Codex takes the same replies, and runs the call if a denial has any field that it does not know.
@@ -92,7 +92,7 @@ pub(super) struct Switches {
     pub enabled_plugins: std::collections::BTreeMap<String, serde_json::Value>,
 }
 
-fn obstacles(site: &Site, _: &Installed) -> Vec<Problem> {
+fn obstacles(site: &Site, installed: &Installed) -> Vec<Problem> {
     let managed =
         ["/etc/claude-code/managed-settings.json", "/Library/Application Support/ClaudeCode/managed-settings.json"]
             .map(Into::into);
@@ -112,5 +112,9 @@ fn obstacles(site: &Site, _: &Installed) -> Vec<Problem> {
             format!("Remove \"{key}\" from that file"),
         ))
     };
-    files.filter_map(problem).collect()
+    files
+        .filter_map(problem)
+        .chain(installed.unless_strict_json(HARNESS.title))
+        .chain(installed.unless_at_top(HARNESS.title, site))
+        .collect()
 }

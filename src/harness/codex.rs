@@ -112,7 +112,7 @@ fn trusted_hash(handler: &Handler) -> String {
 
 fn obstacles(site: &Site, installed: &Installed) -> Vec<Problem> {
     let user_file = (HARNESS.setup.folder)(site.dirs).join("config.toml");
-    let (user, mut problems) = (config(&user_file), Vec::new());
+    let (user, mut problems) = (config(&user_file), Vec::from_iter(installed.unless_strict_json(HARNESS.title)));
     let is_project_trusted = site.project_files("").any(|root| {
         user.projects
             .iter()

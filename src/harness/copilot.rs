@@ -99,7 +99,7 @@ fn call(payload: &mut Payload, site: &Site) -> anyhow::Result<Call> {
         .chain(["github-mcp-server".into()])
         .collect();
     let (server, tool) = tools::split(name, '-', &servers).unwrap_or((name, ""));
-    Ok(tools::mcp(server, tool, input, cwd))
+    tools::mcp(server, tool, input, cwd)
 }
 
 /// The CLI reads the flat fields, and VS Code the nested ones.
@@ -143,8 +143,10 @@ fn obstacles(site: &Site, installed: &Installed) -> Vec<Problem> {
             .iter()
             .any(|trusted| site.cwd.starts_with(trusted))
     {
-        problems
-            .push(Problem::new("Copilot does not trust this folder, so it skips its hooks", "allowit install copilot"));
+        problems.push(Problem::new(
+            "Copilot does not trust this folder, so it skips its hooks",
+            "Trust the folder in Copilot, or run `allowit install copilot` without --project",
+        ));
     }
     problems
 }

@@ -54,10 +54,10 @@ fn read(mut payload: Payload, delivery: &Delivery) -> anyhow::Result<Event> {
             {
                 Kind::Other
             }
-            (_, Some(tool)) => Kind::Call(tools::mcp("unknown", tool, input, cwd.clone())),
+            (_, Some(tool)) => Kind::Call(tools::mcp("unknown", tool, input, cwd.clone())?),
         },
         "beforeMCPExecution" => {
-            Kind::Call(tools::mcp(payload.mcp_server_name.as_deref().unwrap_or("unknown"), name?, input, cwd.clone()))
+            Kind::Call(tools::mcp(payload.mcp_server_name.as_deref().unwrap_or("unknown"), name?, input, cwd.clone())?)
         }
         "beforeSubmitPrompt" | "UserPromptSubmit" => payload.typed(&[]),
         "sessionEnd" | "SessionEnd" => Kind::SessionEnd,

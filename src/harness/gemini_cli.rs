@@ -22,7 +22,7 @@ pub static HARNESS: Harness = Harness {
     reply,
     setup: Setup {
         programs: "gemini",
-        folder: |dirs| dirs.home.join(".gemini"),
+        folder: |dirs| dirs.in_home_unless("GEMINI_CLI_HOME", "").join(".gemini"),
         user_file: "extensions/allowit/hooks/hooks.json",
         project_file: ".gemini/settings.json",
         format: Format::Json(include_str!("../../hooks/gemini-cli.json")),
@@ -51,7 +51,7 @@ fn read(mut payload: Payload, delivery: &Delivery) -> anyhow::Result<Event> {
         _ if delivery.is_project_hook && (Site { dirs: delivery.dirs, cwd: &cwd }).fires(&HARNESS, Level::User) => {
             Kind::Other
         }
-        ("BeforeTool", Some(mcp)) => Kind::Call(tools::mcp(&mcp.server_name, &mcp.tool_name, input, cwd)),
+        ("BeforeTool", Some(mcp)) => Kind::Call(tools::mcp(&mcp.server_name, &mcp.tool_name, input, cwd)?),
         ("BeforeTool", None) => Kind::Call(tools::builtin(
             TOOLS,
             payload.tool_name.as_deref().context("the payload has no `tool_name`")?,
@@ -95,7 +95,8 @@ struct Enablement {
 }
 
 fn obstacles(site: &Site, installed: &Installed) -> Vec<Problem> {
-    let (folder, mut problems) = ((HARNESS.setup.folder)(site.dirs), Vec::new());
+    let (folder, mut problems) =
+        ((HARNESS.setup.folder)(site.dirs), Vec::from_iter(installed.unless_at_top(HARNESS.title, site)));
     for file in site.project_files(".gemini/settings.json").chain([folder.join("settings.json")]) {
         let config = read_settings::<Settings>(&file).hooks_config;
         if config.enabled == Some(false)
@@ -137,7 +138,7 @@ fn obstacles(site: &Site, installed: &Installed) -> Vec<Problem> {
         if !folders.iter().any(trusts) {
             problems.push(Problem::new(
                 "Gemini CLI does not trust this folder, so it skips its hooks",
-                "allowit install gemini-cli",
+                "Trust the folder in Gemini CLI, or run `allowit install gemini-cli` without --project",
             ));
         }
     }

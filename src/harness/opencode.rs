@@ -82,7 +82,7 @@ fn read(mut payload: Payload, _: &Delivery) -> anyhow::Result<Event> {
         "tool.execute.before" => {
             let name = payload.input.tool.as_deref().context("the payload has no `tool`")?;
             Kind::Call(match tools::split(name, '_', &payload.mcp_servers).filter(|_| !listed(WITH_UNDERSCORE, name)) {
-                Some((server, tool)) => tools::mcp(server, tool, input, cwd),
+                Some((server, tool)) => tools::mcp(server, tool, input, cwd)?,
                 None => tools::builtin(TOOLS, name, input, cwd)?,
             })
         }

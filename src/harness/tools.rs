@@ -44,6 +44,7 @@ const MCP_TOOLS: Tools = &[
     ("send_message_to_thread create_thread", Shape::Message),
 ];
 
+const MAX_FIELDS: usize = 500_000;
 const PATH: &str = "file_path filePath path paths notebook_path absolute_path relative_path dir_path";
 const NEW_TEXT: &str = "content file_text new_string newString new_str newText new_source";
 const OLD_TEXT: &str = "old_string oldString old_str oldText";
@@ -58,7 +59,7 @@ pub fn builtin(tools: Tools, name: &str, input: Value, cwd: PathBuf) -> anyhow::
     let shape = tools.iter().find(|(names, _)| listed(names, name)).map(|(_, shape)| *shape);
     // Copilot gives a patch the name of its edit tool, and no field.
     let shape = if input.is_string() && shape == Some(Shape::Edit) { Some(Shape::Patch) } else { shape };
-    let mut fields = leaves(input);
+    let mut fields = leaves(input)?;
     fields.retain(|field| {
         !listed(COSMETIC, field.name.split('.').next().unwrap_or_default()) && field.name != "wait_for_previous"
     });
@@ -70,18 +71,18 @@ pub fn builtin(tools: Tools, name: &str, input: Value, cwd: PathBuf) -> anyhow::
     Ok(Call { tool: Tool::Builtin(name.into()), input: fields, operations, cwd, hides_typing: false })
 }
 
-pub fn mcp(server: &str, name: &str, input: Value, cwd: PathBuf) -> Call {
-    let mut fields = leaves(input);
+pub fn mcp(server: &str, name: &str, input: Value, cwd: PathBuf) -> anyhow::Result<Call> {
+    let mut fields = leaves(input)?;
     fields.retain(|field| field.name != "wait_for_previous");
     let shape = MCP_TOOLS.iter().find(|(names, _)| listed(names, name)).filter(|_| text(&fields, REMOTE).is_none());
     let operations = shape.and_then(|(_, shape)| operations(*shape, &fields)).unwrap_or_default();
-    Call {
+    Ok(Call {
         tool: Tool::Mcp { server: server.into(), name: name.into() },
         input: fields,
         operations,
         cwd,
         hides_typing: false,
-    }
+    })
 }
 
 /// Splits a name in which a harness has joined server and tool. The longest known server wins; else the first joint.
@@ -105,9 +106,14 @@ pub fn unwrapped(input: Value) -> Value {
         .unwrap_or(input)
 }
 
-fn leaves(input: Value) -> Vec<Field> {
+fn leaves(input: Value) -> anyhow::Result<Vec<Field>> {
     let (mut fields, mut waiting) = (Vec::new(), vec![(String::new(), input)]);
     while let Some((name, value)) = waiting.pop() {
+        let size = value.as_array().filter(|items| !items.iter().all(Value::is_number)).map_or(0, Vec::len);
+        anyhow::ensure!(
+            fields.len() + waiting.len() + size <= MAX_FIELDS,
+            "the call's input has more than {MAX_FIELDS} fields"
+        );
         // A name is copied into every leaf below it, so a long one is replaced by its digest.
         let inside = |key: &dyn std::fmt::Display| match name.len() {
             0 => key.to_string(),
@@ -118,14 +124,15 @@ fn leaves(input: Value) -> Vec<Field> {
             Value::Object(object) if !object.is_empty() => {
                 waiting.extend(object.into_iter().rev().map(|(key, value)| (inside(&key), value)))
             }
-            Value::Array(items) if !items.is_empty() => {
+            // A long list of numbers is one leaf, since no path or text can be in it.
+            Value::Array(items) if items.iter().any(|item| item.is_string() || item.is_object() || item.is_array()) => {
                 waiting.extend(items.into_iter().enumerate().rev().map(|(index, value)| (inside(&index), value)))
             }
             Value::String(text) => fields.push(Field { name, value: Rc::new(text), is_text: true }),
             other => fields.push(Field { name, value: Rc::new(other.to_string()), is_text: false }),
         }
     }
-    fields
+    Ok(fields)
 }
 
 /// The strings under any of these names, however deep, and in lists too.

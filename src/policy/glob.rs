@@ -28,15 +28,22 @@ impl PathGlob {
             () if text.contains('\\') && !text.contains('/') => {
                 return Err("has a backslash: separate folders with `/`");
             }
+            () if text.contains(", ") => return Err("looks like several patterns: quote each one"),
             () if text.starts_with('$') => return Err("cannot use variables: start it with `~/` or `/`"),
             () if text.matches('{').count() > MAX_BRACES || text.len() > 1024 || fast_glob::validate(text).is_err() => {
                 return Err("is not a valid glob");
             }
             () => {}
         }
+        let first = text.strip_prefix('/').and_then(|text| text.split('/').next()).unwrap_or_default();
+        if root.is_some_and(|root| root.join(first).exists()) && !Path::new("/").join(first).exists() {
+            return Err("starts at the root of the file system: leave out the `/` to start in the project");
+        }
         let (mut base, inside) = match (text.strip_prefix("~/"), text.starts_with('/')) {
             (Some(inside), _) => (home.into(), inside),
             (None, true) => (PathBuf::from("/"), text),
+            // With no folder of its own, a policy's "anywhere" does not stop at the edge of a repository.
+            (None, false) if root.is_none() && text.starts_with("**/") => (PathBuf::from("/"), text),
             (None, false) => (root.map(PathBuf::from).unwrap_or_default(), text),
         };
         let mut names = inside.split('/').filter(|name| !matches!(*name, "" | ".")).peekable();

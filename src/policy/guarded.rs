@@ -8,7 +8,7 @@ use crate::dirs::absolute_variable;
 use crate::effects::{Change, Extent, Verb};
 use crate::store::PRIVATE;
 use crate::text::listed;
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, is_within};
 
 /// Each harness's folder, the variable that moves it, and what in it sets hooks, commands or schedules.
 const HARNESSES: [(&str, &str, &str); 8] = [
@@ -44,7 +44,10 @@ fn reaches(change: &Change, place: &Path) -> bool {
     let exists = |below: &Path| {
         if let Extent::Like(source) = &change.extent { source.join(below) } else { place.into() }.exists()
     };
-    change.at.path.starts_with(place) || (sweeps(change) && place.strip_prefix(&change.at.path).is_ok_and(exists))
+    is_within(&change.at.path, place)
+        || (sweeps(change)
+            && is_within(place, &change.at.path)
+            && place.strip_prefix(&change.at.path).is_ok_and(exists))
 }
 
 impl<'a> Guarded<'a> {

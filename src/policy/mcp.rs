@@ -28,6 +28,7 @@ pub enum McpStanding {
 pub fn same_tool(pattern: &str, tool: &Tool) -> bool {
     let plain = |name: &str| name.to_lowercase().replace(['-', '.', ' ', ':'], "_");
     let name = match tool {
+        Tool::Mcp { server, .. } if plain(pattern) == plain(server) => return true,
         Tool::Mcp { name, .. } if !pattern.contains('/') => name,
         _ => &tool.to_string(),
     };
@@ -99,7 +100,7 @@ impl Policy<'_> {
         let note = match (rule, is_listed) {
             ("mcp.revoked", _) => None,
             (_, true) => Some("This project's policy approves it, but that entry is not trusted or cannot loosen the organisation's. See `allowit trust`.".into()),
-            (_, false) => Some(format!("To approve it, from your own terminal: allowit mcp approve {}", crate::text::command_line([&*tool.to_string()]))),
+            (_, false) => Some(format!("To approve the tool, from your own terminal: allowit mcp approve {}", crate::text::command_line([&*tool.to_string()]))),
         };
         Some(Finding { note, ..Finding::new(rule, Action::Block, reason, vec![Target::new("tool", tool.to_string())]) })
     }

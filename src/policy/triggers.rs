@@ -56,11 +56,6 @@ pub fn losses<'a>(judge: &Judge<'a>) -> Vec<(&'static Builtin, Hit<'a>)> {
             Verb::Overwrite if change.extent == Extent::Itself && !path.is_dir() => Loss::Overwrite,
             // An agent's own tools may replace any file but a secret one, which it cannot have read.
             Verb::Replace if is_secret(path) => Loss::Overwrite,
-            Verb::Remove
-                if change.extent == Extent::Itself && files::kind(path) == Some(files::FileKind::Directory) =>
-            {
-                return None;
-            }
             Verb::Remove | Verb::Clean | Verb::Empty | Verb::Revert if !is_system(change, judge.workspace) => {
                 Loss::Delete
             }
@@ -76,6 +71,9 @@ pub fn losses<'a>(judge: &Judge<'a>) -> Vec<(&'static Builtin, Hit<'a>)> {
         if let (Ok(lost), false) = (&mut lost, change.spared.is_empty()) {
             let spared: std::collections::BTreeSet<_> = change.spared.iter().map(|path| path.as_os_str()).collect();
             lost.retain(|file| !file.ancestors().any(|above| spared.contains(above.as_os_str())));
+        }
+        if let (Ok(lost), Some(source)) = (&mut lost, &change.copy_of) {
+            lost.retain(|file| !files::have_same_content(file, source));
         }
         hits.extend(Hit::each(effect, lost).into_iter().map(|hit| (rule, hit)));
     }

@@ -79,6 +79,12 @@ pub fn append(store: &Store, mut entry: Entry) -> Stored<()> {
     if write().map_err(at(&path))? > MAX_FILE_BYTES { store.locked("log", || rotate(store)) } else { Ok(()) }
 }
 
+/// Proves that the log can be opened for writing.
+pub(super) fn probe(store: &Store) -> Stored<()> {
+    let path = store.path(FILES[0]);
+    open(&path, OpenOptions::new().append(true)).map(drop).map_err(at(&path))
+}
+
 fn rotate(store: &Store) -> Stored<()> {
     // Another writer may have rotated while this one waited for the lock.
     if store.path(FILES[0]).metadata().is_ok_and(|file| file.len() > MAX_FILE_BYTES) {

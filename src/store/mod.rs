@@ -163,6 +163,7 @@ impl Store {
     /// Proves that a record can be written.
     pub fn probe(&self) -> Stored<()> {
         self.locked("requests", || self.write("probe", &(), Durability::Cached))?;
+        log::probe(self)?;
         self.remove("probe")
     }
 }

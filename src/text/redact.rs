@@ -13,7 +13,7 @@ const SECRET_NAMES: &str = "password passwd passphrase secret token apikey api_k
 const SECRET_ENDINGS: &str = "_key -key _pass -pass _pwd _auth -auth _pat";
 /// Programs whose short option takes a password.
 const PASSWORD_OPTIONS: [(&str, &str); 3] = [
-    ("mysql mysqldump mysqladmin mariadb mongosh mongo sshpass login", "-p"),
+    ("mysql mysqldump mysqladmin mariadb mongosh mongo sshpass login twine publish", "-p"),
     ("redis-cli valkey-cli", "-a"),
     ("sqlcmd", "-P"),
 ];

@@ -89,6 +89,12 @@ pub fn read_text(path: &Path) -> io::Result<String> {
     Ok(text_of(&read_bytes(path, MAX_TEXT_BYTES)?))
 }
 
+pub fn have_same_content(a: &Path, b: &Path) -> bool {
+    let length = |path: &Path| path.metadata().ok().map(|file| file.len());
+    let content = |path| read_bytes(path, MAX_TEXT_BYTES).ok();
+    length(a) == length(b) && content(a).is_some_and(|a| Some(a) == content(b))
+}
+
 pub fn text_of(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').into()
 }

@@ -189,7 +189,14 @@ impl<'a> Scope<'a> {
 
     /// Does the filtering that git was spared.
     fn narrow<T>(self, items: impl Iterator<Item = T>, path: impl Fn(&T) -> &PathBuf) -> Vec<T> {
-        let Self::Paths(paths) = self else { return items.collect() };
+        let paths = match self {
+            Self::Paths(paths) if paths.len() > MAX_PATHSPECS => paths,
+            _ => return items.collect(),
+        };
+        let mut items = items.peekable();
+        if items.peek().is_none() {
+            return Vec::new();
+        }
         let asked: BTreeSet<_> = paths.iter().map(|path| path.as_os_str()).collect();
         let above: BTreeSet<_> = paths.iter().filter_map(|path| path.parent()).map(Path::as_os_str).collect();
         let above: BTreeSet<_> =
@@ -197,7 +204,7 @@ impl<'a> Scope<'a> {
         let is_related = |path: &Path| {
             above.contains(path.as_os_str()) || path.ancestors().any(|path| asked.contains(path.as_os_str()))
         };
-        items.filter(|item| paths.is_empty() || is_related(path(item))).collect()
+        items.filter(|item| is_related(path(item))).collect()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Workspace;
+use super::{Workspace, is_within};
 use crate::dirs::{absolute_variable, is_executable};
 use crate::text::listed;
 
@@ -45,7 +45,7 @@ fn extension(path: &Path) -> &str {
 }
 
 fn under_any(list: &str, path: &Path) -> bool {
-    list.split_ascii_whitespace().any(|directory| path.starts_with(directory))
+    list.split_ascii_whitespace().any(|directory| is_within(path, directory))
 }
 
 pub fn has_cache_name(path: &Path) -> bool {
@@ -110,15 +110,15 @@ impl Workspace {
     pub fn is_scratch(&self, path: &Path) -> bool {
         let in_home = path.strip_prefix(self.home()).ok();
         let home_cache =
-            HOME_CACHES.split_ascii_whitespace().find(|cache| in_home.is_some_and(|path| path.starts_with(cache)));
+            HOME_CACHES.split_ascii_whitespace().find(|cache| in_home.is_some_and(|path| is_within(path, cache)));
         let home_cache = home_cache.map(|cache| self.home().join(cache));
         let system_caches = SYSTEM_CACHES.split(' ').map(Path::new);
         let others = self.temp_directories().iter().chain(&home_cache).chain([&self.dirs.cache]);
         others
             .map(PathBuf::as_path)
             .chain(system_caches)
-            .filter(|scratch| path.starts_with(scratch))
-            .any(|scratch| !self.kept_places().any(|kept| kept.starts_with(scratch) && path.starts_with(kept)))
+            .filter(|scratch| is_within(path, scratch))
+            .any(|scratch| !self.kept_places().any(|kept| is_within(kept, scratch) && is_within(path, kept)))
     }
 
     /// Whether `path` is one of this machine's system directories. A project may live in one, as in `/usr/src/app`.
@@ -126,6 +126,6 @@ impl Workspace {
         is_system_path(path)
             && !self
                 .kept_places()
-                .any(|kept| !listed("/ /etc /usr /var", &kept.to_string_lossy()) && path.starts_with(kept))
+                .any(|kept| !listed("/ /etc /usr /var", &kept.to_string_lossy()) && is_within(path, kept))
     }
 }

@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 
 pub use journal::Touch;
 pub use kinds::{has_cache_name, has_output_name, is_system_path};
-pub use paths::{Last, normalised};
+pub use paths::{Last, is_within, normalised};
 pub use repository::Repository;
 pub use secrets::{has_secret_name, is_secret, is_secret_directory};
 pub use unsaved::Loss;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::files::{self, FileKind, TooMany, Visit};
 use super::git::{NoAnswer, Scope, State};
-use super::{Repository, Workspace, kinds};
+use super::{Repository, Workspace, is_within, kinds};
 
 /// How a path's content would go.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -128,7 +128,7 @@ impl Workspace {
     }
 
     fn unsaved_below(&self, path: &Path, repository: &Repository, survey: &Survey, submodules: &[Repository]) -> Lost {
-        if path.starts_with(repository.root.join(".git")) {
+        if is_within(path, repository.root.join(".git")) {
             return Ok(Vec::from_iter(self.is_history(path).then(|| path.into())));
         }
         if survey.failed {

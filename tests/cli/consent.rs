@@ -68,7 +68,7 @@ fn an_approval_is_bound_to_targets_and_scripts_but_not_to_build_output() {
     world.stops(ASK, "added    reports/q3.csv");
     world.approved("./scripts/rotate.sh");
     world.really("echo ./other >> scripts/rotate.sh");
-    world.stops("./scripts/rotate.sh", "a script or an input has changed");
+    world.stops("./scripts/rotate.sh", "a script, an input or the approver has changed");
 }
 
 #[test]

@@ -19,7 +19,7 @@ fn installing_is_idempotent_and_uninstalling_gives_back_every_byte() {
     let once = world.read(SETTINGS);
     world.cli(&["update", "claude-code"]).exits(0).says("already installed");
     assert!(world.read(SETTINGS) == once && once.contains("\"onFailure\": \"block\"") && once.contains("// Mine."));
-    world.cli(&["status"]).exits(0);
+    world.cli(&["status"]).exits(1).says("not plain JSON");
     world.cli(&["uninstall"]).exits(0);
     assert_eq!(world.read(SETTINGS), THEIRS);
     world.cli(&["status"]).exits(1);
@@ -54,9 +54,9 @@ fn settings_that_cannot_be_read_are_left_as_they_are() {
 }
 
 #[test]
-fn every_harness_installs_at_both_levels_and_uninstall_leaves_no_file() {
+fn every_harness_installs_at_both_levels_and_uninstall_leaves_only_the_users_empty_settings() {
     let world = World::new();
-    let before = files_below(&world.home).len();
+    let before = files_below(&world.home);
     world.cli(&[&["install"][..], &ALL].concat()).exits(0).says("accept the hook review");
     let expected = json!({"claudeCode": true, "codex": false, "cursor": true, "geminiCli": true, "copilot": true, "opencode": true});
     assert_eq!(status(&world)["configuredHarnesses"], expected);
@@ -69,7 +69,19 @@ fn every_harness_installs_at_both_levels_and_uninstall_leaves_no_file() {
     assert!(!text.contains(BINARY));
     world.cli(&["uninstall", "cursor"]).says("Codex: still configured in");
     world.cli(&["uninstall", "--purge"]).exits(0);
-    assert_eq!(files_below(&world.home).len(), before);
+    let left: Vec<_> = files_below(&world.home).into_iter().filter(|file| !before.contains(file)).collect();
+    assert!(
+        left.len() == 3 && left.iter().all(|file| !std::fs::read_to_string(file).unwrap().contains("hook")),
+        "{left:?}"
+    );
+}
+
+#[test]
+fn a_projects_hook_does_not_guard_claude_code_in_a_subfolder() {
+    let world = World::new();
+    world.cli(&["install", "claude-code", "--project"]);
+    world.cli(&["status"]).exits(0);
+    Reply::of(world.command(BINARY).arg("status").current_dir(world.app.join("src")), "").exits(1).says("subfolder");
 }
 
 #[test]

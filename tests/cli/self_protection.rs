@@ -70,6 +70,8 @@ fn the_controls_are_blocked_under_any_name_and_any_policy() {
     world.stops(&format!("ln -s '{}' /tmp/s && echo x > /tmp/s/trust/y", state.display()), "self.state");
     world.stops("cp /bin/true ~/bin/allowit", "self.state");
     world.tool("Read", json!({"file_path": state.join("private/authenticator")})).says("self.secret");
+    std::fs::create_dir_all(state.join("private")).unwrap();
+    world.stops(&format!("cp -r '{}' copy", state.display()), "self.secret");
     world.passes("allowit status --json; allowit list; allowit check 'allowit approve 00000000'");
 }
 

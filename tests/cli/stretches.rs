@@ -128,6 +128,15 @@ fn what_a_session_only_moved_is_still_the_users() {
 }
 
 #[test]
+fn a_move_or_a_copy_does_not_launder_a_file_for_a_later_call() {
+    let world = World::new();
+    world.step("mv drafts dist/ && mv target/release/app node_modules/ && cp .env settings.txt");
+    world.stops("rm -rf dist", "dist/drafts/idea.md");
+    world.stops("cat settings.txt", "secrets.read");
+    world.passes("rm -rf node_modules dist/bundle.js");
+}
+
+#[test]
 fn edits_that_git_is_told_to_overlook_are_unsaved_too() {
     let world = World::new();
     world.really("git update-index --assume-unchanged README.md docs/setup.md && echo more >> README.md");

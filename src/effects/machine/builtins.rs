@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::scope::{Jump, Scope, Status};
-use super::{Machine, glob};
+use super::{Machine, glob, limits};
 use crate::effects::scripts;
 use crate::effects::value::{Depth, HOLE, Value};
 use crate::shell::{self, Word};
@@ -216,6 +216,9 @@ impl Machine<'_> {
             self.want(directory);
         }
         let absolute = self.absolute(directory);
+        if absolute.matches('/').count() > limits::NESTING {
+            return self.give_up(format!("a directory more than {} deep", limits::NESTING));
+        }
         self.scope.cwd = match absolute.known().filter(|_| !(directory.taint.is_choice && directory.contains('\n'))) {
             Some(known) => normalised(known.as_ref()).as_path().into(),
             None if absolute.is_known() => Value::unknown(),

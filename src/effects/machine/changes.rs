@@ -22,6 +22,7 @@ impl Change {
             at_stake,
             spared: Vec::new(),
             moved_from: None,
+            copy_of: None,
             holds_secret: false,
             text: None,
             old_text: None,
@@ -32,6 +33,14 @@ impl Change {
 impl Machine<'_> {
     /// Records a change whose text is not known.
     pub fn change(&mut self, path: &Value, verb: Verb, extent: Extent) {
+        // A name that is not known is still the same name when it comes up again.
+        let absolute = self.absolute(path);
+        let is_here =
+            |(place, _): &mut (Value, PathBuf)| verb == Verb::Remove && workspace::is_within(&**place, &*absolute);
+        for (_, held) in self.moved_to_unknown.extract_if(.., is_here).collect::<Vec<_>>() {
+            self.emit(Kind::Change(Box::new(Change::new(Location::of(held), verb, Extent::Tree))));
+        }
+        self.spend(self.moved_to_unknown.len() / 8);
         for change in self.changes_to(path, verb, extent) {
             self.commit(change, None);
         }
@@ -60,15 +69,17 @@ impl Machine<'_> {
                 verb => verb,
             };
             (change.text, change.holds_secret) = (Some(text.shared()), text.taint.holds_secret());
-            let mut content = match (verb, self.overlay.get(&change.at.path)) {
-                (Verb::Edit, Node { text: Some(earlier), .. }) => earlier,
-                (Verb::Edit, Node { kind: Some(_), mirrors: Some(disk), .. }) => self.content_before_appending(&disk),
+            let earlier = self.overlay.take_text(&change.at.path);
+            let mut content = match (verb, earlier, self.overlay.get(&change.at.path)) {
+                (Verb::Edit, Some(earlier), _) => earlier,
+                (Verb::Edit, None, Node { kind: Some(_), mirrors: Some(disk), .. }) => {
+                    self.content_before_appending(&disk)
+                }
                 _ => Value::default(),
             };
-            if self.spend_on(&content) {
-                content.push(text);
-                self.commit(change, Some(content));
-            }
+            self.spend_on(text);
+            content.push(text);
+            self.commit(change, Some(content));
         }
     }
 
@@ -112,6 +123,8 @@ impl Machine<'_> {
         let last = if is_move { Last::Keep } else { Last::Follow };
         let (Located::Local(source), Located::Local(at)) = (self.locate(from, last), self.locate(to, last)) else {
             self.want(from);
+            let held = self.node(from, last).and_then(|node| node.holds).filter(|_| is_move && !to.is_known());
+            self.moved_to_unknown.extend(held.map(|held| (self.absolute(to), held)));
             self.change(to, verb, Extent::Itself);
             return if is_move {
                 self.change(from, Verb::MoveAway, Extent::Tree)
@@ -129,9 +142,7 @@ impl Machine<'_> {
         let (node, old) = (self.overlay.get(&source.path), self.overlay.get(&at.path));
         let is_tree = node.kind == Some(FileKind::Directory);
         let is_edit = node.mirrors.as_ref() == Some(&at.path)
-            || node.text.as_ref().is_some_and(|text| text.taint.comes_from(&at.path))
-            || (node.text.is_none()
-                && node.mirrors.as_ref().zip(old.mirrors.as_ref()).is_some_and(|(a, b)| have_same_content(a, b)));
+            || node.text.as_ref().is_some_and(|text| text.taint.comes_from(&at.path));
         let extent = node.mirrors.clone().filter(|_| is_tree).map_or(Extent::Itself, Extent::Like);
         let verb = if is_tree {
             Verb::Create
@@ -143,6 +154,7 @@ impl Machine<'_> {
         let change = Change {
             moved_from: is_move.then(|| node.holds.clone().unwrap_or_else(|| source.path.clone())),
             text: node.text.as_ref().map(Value::shared),
+            copy_of: node.mirrors.clone().filter(|_| node.text.is_none()),
             holds_secret: node.text.as_ref().is_some_and(|text| text.taint.holds_secret())
                 || node.mirrors.as_ref().is_some_and(|disk| self.is_secret(disk)),
             ..self.against_overlay(Change::new(at, verb, extent))
@@ -187,7 +199,7 @@ impl Machine<'_> {
         self.overlay
             .below(directory)
             .filter(|(_, node)| node.kind == Some(FileKind::File))
-            .map(|(path, _)| path.clone())
+            .map(|(path, _)| path.into())
             .collect()
     }
 
@@ -277,7 +289,7 @@ impl Machine<'_> {
     fn against_overlay(&self, change: Change) -> Change {
         let node = self.overlay.get(&change.at.path);
         let at_stake = node.holds.filter(|held| node.kind.is_some() && !self.absent.contains(held));
-        let replaced = self.overlay.below(&change.at.path).filter(|(path, node)| node.holds.as_ref() != Some(path));
+        let replaced = self.overlay.below(&change.at.path).filter(|(path, node)| node.holds.as_deref() != Some(path));
         let spared = replaced
             .filter_map(|(path, _)| Some(at_stake.as_ref()?.join(path.strip_prefix(&change.at.path).ok()?)))
             .collect();
@@ -293,14 +305,16 @@ impl Machine<'_> {
                 .overlay
                 .below(path)
                 .filter(|(inner, node)| node.kind.is_some() && node.holds.as_ref().is_some_and(|held| held != *inner));
-            for (inner, node) in moved_in.map(|(inner, node)| (inner.clone(), node.holds.clone())).collect::<Vec<_>>() {
+            for (inner, node) in
+                moved_in.map(|(inner, node)| (inner.to_path_buf(), node.holds.clone())).collect::<Vec<_>>()
+            {
                 self.emit(Kind::Change(Box::new(Change {
                     at_stake: node,
                     ..Change::new(Location::of(inner), Verb::Remove, Extent::Tree)
                 })));
             }
         }
-        let old = self.overlay.get(path);
+        let old = if change.verb.deletes() { Node::default() } else { self.overlay.get(path) };
         let is_file = old.kind != Some(FileKind::Directory);
         let keeps = matches!(change.verb, Verb::Edit | Verb::Create) || !self.is_sure();
         let node = match (change.verb, content) {
@@ -322,10 +336,4 @@ impl Machine<'_> {
         }
         self.emit(Kind::Change(Box::new(change)));
     }
-}
-
-fn have_same_content(a: &Path, b: &Path) -> bool {
-    let length = |path: &Path| path.metadata().ok().map(|file| file.len());
-    let content = |path| workspace::files::read_bytes(path, workspace::files::MAX_TEXT_BYTES).ok();
-    length(a) == length(b) && content(a).is_some_and(|a| Some(a) == content(b))
 }

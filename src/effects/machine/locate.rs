@@ -68,6 +68,10 @@ impl Machine<'_> {
     }
 
     pub(super) fn locate(&self, path: &Value, last: Last) -> Located {
+        // No system call takes a longer path.
+        if path.len() > libc::PATH_MAX as usize {
+            return Located::Unknown;
+        }
         let absolute = self.absolute(path);
         let (known, rest) = absolute.split_once(HOLE).map_or((&*absolute, None), |(known, rest)| (known, Some(rest)));
         let Some((directory, start)) = known.rsplit_once('/') else { return Located::Unknown };

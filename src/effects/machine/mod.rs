@@ -63,6 +63,8 @@ pub struct Machine<'a> {
     nesting: usize,
     /// How many undecided conditions enclose the current command.
     doubt: usize,
+    /// Each partly known path that something was moved to, and what on disk that was.
+    moved_to_unknown: Vec<(Value, std::path::PathBuf)>,
     loops: usize,
     /// The files that an enclosing test has found missing, as in `[ -f .env ] || …`. Writing one loses nothing.
     absent: Vec<std::path::PathBuf>,
@@ -92,6 +94,7 @@ impl<'a> Machine<'a> {
             nesting: 0,
             doubt: 0,
             loops: 0,
+            moved_to_unknown: Vec::new(),
             absent: Vec::new(),
             callers: Vec::new(),
             ran_unknown: false,

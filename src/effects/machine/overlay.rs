@@ -1,10 +1,13 @@
 //! The files as earlier parts of the call have left them, laid over the disk.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::effects::value::Value;
 use crate::workspace::files::{self, FileKind};
+use crate::workspace::{is_within, normalised};
 
 /// What is at a path. The default is nothing.
 #[derive(Debug, Clone, Default)]
@@ -22,38 +25,58 @@ pub struct Node {
 
 #[derive(Default)]
 pub struct Overlay {
-    nodes: BTreeMap<PathBuf, Node>,
+    /// Keyed by bytes, which compare many times faster than paths do.
+    nodes: BTreeMap<OsString, Node>,
     has_links: bool,
+    /// The last answer from the disk. One change asks about its path several times.
+    last: RefCell<(OsString, Option<FileKind>)>,
 }
 
 impl Overlay {
     pub fn get(&self, path: &Path) -> Node {
-        let nearest =
-            path.ancestors().filter(|_| !self.nodes.is_empty()).find_map(|above| Some((above, self.nodes.get(above)?)));
-        let Some((above, node)) = nearest else {
+        let mut above = path.ancestors().take_while(|_| !self.nodes.is_empty());
+        let Some((above, node)) = above.find_map(|above| Some((above, self.nodes.get(above.as_os_str())?))) else {
             return Node {
-                kind: files::kind(path),
+                kind: self.on_disk(path),
                 holds: Some(path.into()),
                 mirrors: Some(path.into()),
                 ..Node::default()
             };
         };
-        if above == path {
+        if above.as_os_str() == path.as_os_str() {
             return node.clone();
         }
         let below = |base: &Option<PathBuf>| Some(base.as_ref()?.join(path.strip_prefix(above).ok()?));
         let mirrors = below(&node.mirrors);
-        Node { kind: mirrors.as_deref().and_then(files::kind), holds: below(&node.holds), mirrors, ..Node::default() }
+        Node {
+            kind: mirrors.as_deref().and_then(|disk| self.on_disk(disk)),
+            holds: below(&node.holds),
+            mirrors,
+            ..Node::default()
+        }
+    }
+
+    fn on_disk(&self, path: &Path) -> Option<FileKind> {
+        let mut last = self.last.borrow_mut();
+        if last.0 != path.as_os_str() {
+            *last = (path.into(), files::kind(path));
+        }
+        last.1
+    }
+
+    /// Takes out the text that the call has written to `path`, so that appending to it need not copy it.
+    pub fn take_text(&mut self, path: &Path) -> Option<Value> {
+        self.nodes.get_mut(path.as_os_str())?.text.take()
     }
 
     /// The nodes that the call has put strictly below `path`.
-    pub fn below<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = (&'a PathBuf, &'a Node)> {
-        use std::ops::Bound::{Excluded, Unbounded};
-        self.nodes.range::<Path, _>((Excluded(path), Unbounded)).take_while(move |(inner, _)| inner.starts_with(path))
+    pub fn below<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = (&'a Path, &'a Node)> {
+        let inside = self.nodes.range(path.join("").into_os_string()..).map(|(inner, node)| (Path::new(inner), node));
+        inside.take_while(move |(inner, _)| is_within(inner, path)).filter(move |(inner, _)| inner.as_os_str() != path)
     }
 
     pub fn set(&mut self, path: &Path, node: Node) {
-        for stale in self.below(path).map(|(inner, _)| inner.clone()).collect::<Vec<_>>() {
+        for stale in self.below(path).map(|(inner, _)| OsString::from(inner)).collect::<Vec<_>>() {
             self.nodes.remove(&stale);
         }
         self.has_links |= node.link.is_some();
@@ -71,7 +94,9 @@ impl Overlay {
 
     /// `path` through the first link that the call itself made, if it goes through one.
     pub fn through_link(&self, path: &Path, follows_last: bool) -> Option<PathBuf> {
-        let mut above = path.ancestors().skip(usize::from(!follows_last)).filter(|_| self.has_links);
-        above.find_map(|above| Some(self.nodes.get(above)?.link.as_ref()?.join(path.strip_prefix(above).ok()?)))
+        let mut above = path.ancestors().skip(usize::from(!follows_last)).take_while(|_| self.has_links);
+        above.find_map(|above| {
+            Some(normalised(&self.nodes.get(above.as_os_str())?.link.as_ref()?.join(path.strip_prefix(above).ok()?)))
+        })
     }
 }

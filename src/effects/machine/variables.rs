@@ -9,6 +9,11 @@ use crate::shell::{self, Assignment, Part, Word};
 
 type Hidden = (String, Option<Rc<Vec<Value>>>);
 
+/// Where the `[key]=` in front of an array's element ends.
+fn key_end(element: &str) -> Option<usize> {
+    element.strip_prefix('[')?.find("]=").map(|end| end + 3)
+}
+
 impl Scope {
     pub(super) fn restore(&mut self, hidden: Vec<Hidden>) {
         for (name, values) in hidden.into_iter().rev() {
@@ -99,17 +104,19 @@ impl Machine<'_> {
             _ => vec![self.expand_assigned(start, parts)],
         };
         let old = (append || is_element).then(|| self.elements(name)).flatten();
+        // With the variable let go of, its old value is extended in place, unless another scope shares it.
+        self.set_elements(name, Vec::new());
+        let shared = old.as_ref().filter(|old| Rc::strong_count(old) > 1 || is_element);
+        self.spend(shared.map_or(0, |old| old.len() / 8 + old.first().map_or(0, |first| first.len() / 64)));
+        let is_keyed =
+            matches!(parts.first(), Some(Part::Array(_))) && new.iter().any(|value| key_end(value).is_some());
         let mut values = old.map(Rc::unwrap_or_clone).unwrap_or_default();
-        self.spend(values.len() / 8);
         match values.first_mut() {
             Some(first) if !is_element && !matches!(parts.first(), Some(Part::Array(_))) => first.push(&new[0]),
             _ => values.extend(new),
         }
-        let key_of = |value: &Value| value.strip_prefix('[').and_then(|rest| rest.find("]=")).map(|end| end + 3);
-        if is_element
-            || (matches!(parts.first(), Some(Part::Array(_))) && values.iter().any(|value| key_of(value).is_some()))
-        {
-            let bare: Vec<_> = values.iter().map(|value| value.with(&value[key_of(value).unwrap_or(0)..])).collect();
+        if is_element || is_keyed {
+            let bare: Vec<_> = values.iter().map(|value| value.with(&value[key_end(value).unwrap_or(0)..])).collect();
             values = vec![Value::any_of(&bare)];
         }
         self.set_elements(name, values);

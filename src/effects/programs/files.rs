@@ -7,6 +7,7 @@ use crate::effects::patch::{self, DiffOptions};
 use crate::effects::value::{Depth, Value};
 use crate::effects::{Extent, Verb};
 use crate::workspace::files::FileKind;
+use crate::workspace::has_cache_name;
 
 const COPY_OPTIONS: &str = "-t= --target-directory= -S= --suffix= --recursive --archive --no-clobber --no-target-directory --backup? --parents";
 
@@ -99,17 +100,16 @@ fn each<'a>(machine: &mut Machine<'a>, args: &Args, act: impl Fn(&mut Machine<'a
 fn remove(machine: &mut Machine, args: &Args) {
     let is_recursive = args.has("-r -R --recursive");
     each(machine, args, |machine, path| match machine.kind(path) {
-        // `rm` refuses these two names.
-        _ if matches!(path.base_name(), "." | "..") && is_recursive && !args.has("-f --force") => {}
         _ if is_recursive => machine.change(path, Verb::Remove, Extent::Tree),
         Some(FileKind::Directory) => {}
         _ => machine.change(path, Verb::Remove, Extent::Itself),
     });
 }
 
+/// An empty directory goes with nothing lost, as if it had been moved.
 pub(super) fn remove_if_empty(machine: &mut Machine, directory: &Value) {
     if machine.is_directory(directory) && machine.entries(directory).is_ok_and(|entries| entries.is_empty()) {
-        machine.change(directory, Verb::Remove, Extent::Itself);
+        machine.change(directory, Verb::MoveAway, Extent::Itself);
     }
 }
 
@@ -172,9 +172,15 @@ pub fn copy_to(machine: &mut Machine, from: &Value, to: &Value) {
 
 /// Copies a file, or merges one directory into another, less the names that match `excluded`.
 pub(super) fn copy(machine: &mut Machine, from: &Value, to: &Value, verb: Verb, excluded: &[&str]) {
-    if !machine.is_directory(from) {
-        machine.read(from);
-    } else if machine.is_directory(to)
+    machine.read(from);
+    let (source, target) = (machine.place(from), machine.place(to));
+    if source.is_some() && source == target {
+        return;
+    }
+    // Nothing in a cache can be lost, so it is not worth going through file by file.
+    if !has_cache_name(to.base_name().as_ref())
+        && machine.is_directory(from)
+        && machine.is_directory(to)
         && machine.depth > Depth::Patterns
         && let Ok(entries) = machine.entries(from)
     {

@@ -30,7 +30,9 @@ impl CommandPattern {
         let mut words = shlex::split(text).ok_or("has an unclosed quote")?;
         match words.first() {
             None => Err("is empty"),
-            Some(first) if first.starts_with('-') => Err("must start with a program"),
+            Some(first) if first.starts_with('-') || first.contains(['=', '(']) => {
+                Err("must start with a program, as in \"npm run deploy\"")
+            }
             Some(_) if words.len() > MAX_WORDS => Err("has too many words"),
             Some(_) if words.iter().any(|word| listed("| || && ; > >>", word)) => {
                 Err("must be one command, with no pipes or redirections")

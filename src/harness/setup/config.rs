@@ -23,7 +23,7 @@ struct Found {
 pub fn is_ours(command: &str) -> bool {
     let own_name = std::env::current_exe().ok().and_then(|path| Some(path.file_name()?.to_string_lossy().into_owned()));
     let is_binary = |program: &str| {
-        program.rsplit('/').next().is_some_and(|name| name == "allowit" || Some(name) == own_name.as_deref())
+        program.rsplit('/').next().is_some_and(|name| name.starts_with("allowit") || Some(name) == own_name.as_deref())
     };
     matches!(shlex::split(command).as_deref(), Some([program, hook, ..]) if hook == "hook" && is_binary(program))
 }

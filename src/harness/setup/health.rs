@@ -125,7 +125,13 @@ impl Site<'_> {
                             repair(harness, installed.level),
                         ));
                     }
+                    let is_spare = health.fires && !problems.is_empty();
                     health.fires |= problems.is_empty();
+                    if is_spare {
+                        // A hook that the harness skips does no harm beside one that fires.
+                        let obstacles = (harness.setup.obstacles)(self, &installed);
+                        problems.retain(|problem| !obstacles.contains(problem));
+                    }
                     health.files.push(installed.file);
                     problems
                 }
@@ -171,13 +177,21 @@ impl Site<'_> {
         faults.extend(
             installed.handlers.iter().find_map(|handler| command_fault(harness, installed.level, &handler.command)),
         );
+        let needs_path = installed.handlers.iter().any(|handler| handler.command.starts_with("allowit "))
+            && dirs::on_path("allowit").is_none();
+        let missing = needs_path.then(|| {
+            Problem::new(
+                format!("{}'s hook runs allowit, which is not on the PATH", harness.title),
+                "Put the binary's folder on your PATH",
+            )
+        });
         let problem = |fault: String| {
             Problem::new(
                 format!("{}'s hook in {} {fault}", harness.title, installed.file.display()),
                 repair(harness, installed.level),
             )
         };
-        faults.into_iter().map(problem).chain((harness.setup.obstacles)(self, installed)).collect()
+        faults.into_iter().map(problem).chain(missing).chain((harness.setup.obstacles)(self, installed)).collect()
     }
 }
 
@@ -190,7 +204,7 @@ fn command_fault(harness: &Harness, level: Level, command: &str) -> Option<Strin
     let words = shlex::split(command).unwrap_or_default();
     match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [program, "hook", name] | [program, "hook", name, "--project"] if name == harness.name => match program {
-            "allowit" => dirs::on_path(program).is_none().then(|| "runs allowit, which is not on the PATH".into()),
+            "allowit" => None,
             _ if level == Level::Project => Some("names a path, which other checkouts will not have".into()),
             _ => (!Path::new(program).is_absolute() || !dirs::is_executable(program.as_ref()))
                 .then(|| format!("runs {program}, which is not there")),

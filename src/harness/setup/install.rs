@@ -98,7 +98,9 @@ impl Site<'_> {
             }
         };
         let is_empty = ["", "{}", "{\"version\":1}"].contains(&rest.replace(char::is_whitespace, "").as_str());
-        if !is_empty || file != self.file(harness, level) && !rest.is_empty() {
+        // The user's own settings stay, even if nothing is left in them.
+        let is_theirs = level == Level::User && !harness.setup.user_file.contains("allowit");
+        if !is_empty || is_theirs {
             user_file::write(&file, &rest)?;
             return Ok(Some(file));
         }

@@ -91,6 +91,26 @@ impl Setup {
     }
 }
 
+impl Installed {
+    /// For a harness that skips a whole file which has a comment or a trailing comma.
+    pub(super) fn unless_strict_json(&self, harness: &str) -> Option<Problem> {
+        let text = files::read_text(&self.file).ok().filter(|_| self.level != Level::Plugin)?;
+        let error = serde_json::from_str::<serde::de::IgnoredAny>(&text).err()?;
+        Some(Problem::new(
+            format!("{harness} ignores all of {}, which is not plain JSON: {error}", self.file.display()),
+            "Remove its comments and trailing commas",
+        ))
+    }
+
+    /// For a harness that reads a project's settings only in the folder that it is started in.
+    pub(super) fn unless_at_top(&self, harness: &str, site: &Site) -> Option<Problem> {
+        let what = format!("{harness} does not load the project's hook when it is started in this subfolder");
+        (self.level == Level::Project && site.project() != site.cwd).then(|| {
+            Problem::new(what, "Start it at the top of the project, or run `allowit install` without --project")
+        })
+    }
+}
+
 impl Site<'_> {
     pub fn project(&self) -> PathBuf {
         Repository::containing(self.cwd).map_or_else(|| self.cwd.into(), |repository| repository.root)
