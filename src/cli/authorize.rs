@@ -67,7 +67,8 @@ impl Proposal {
     pub fn record(self, here: &Here) -> anyhow::Result<()> {
         if let Some(image) = self.grant.unpinned_image() {
             return decline(format!(
-                "The image {image} is named by a tag, which can be republished. Name it by digest, as in {image}@sha256:…"
+                "The image {image} is named by a tag, which can be republished. Name it by digest, as in \
+                 {image}@sha256:…"
             ));
         }
         load(&self.root, here)?;

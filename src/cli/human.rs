@@ -35,7 +35,8 @@ pub fn require(command: &str) -> anyhow::Result<()> {
         Ok(())
     } else {
         decline(format!(
-            "`{command}` needs an interactive terminal. Run it in one, with nothing piped in; in a container, use `docker exec -it`."
+            "`{command}` needs an interactive terminal. Run it in one, with nothing piped in; in a container, \
+             use `docker exec -it`."
         ))
     }
 }
@@ -79,7 +80,8 @@ pub fn take_code(here: &Here) -> anyhow::Result<()> {
 pub fn require_local(command: &str, here: &Here) -> anyhow::Result<()> {
     match crate::gate::ledger(&here.workspace)?.1 {
         crate::target::Approver::Owner => decline(format!(
-            "`{command}` grants nothing on this machine: only an owner can decide its requests, on the server that `allowit status` names."
+            "`{command}` grants nothing on this machine: only an owner can decide its requests, on the server \
+             that `allowit status` names."
         )),
         _ => Ok(()),
     }

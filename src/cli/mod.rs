@@ -43,7 +43,8 @@ use crate::workspace::Workspace;
 #[command(
     name = "allowit",
     version,
-    after_help = "Start with `allowit install`. Exit status: 0 yes, 1 no, 2 a usage or internal error, 77 `run` refused."
+    after_help = "Start with `allowit install`. Exit status: 0 yes, 1 no, 2 a usage or internal error, 77 `run` \
+        refused."
 )]
 pub struct Cli {
     #[command(subcommand)]

@@ -57,7 +57,8 @@ pub fn run(args: &Args, here: &Here) -> Finished {
         text::duration(args.length),
     );
     let what = format!(
-        "For {time}, in {}, {rules} will only flag: calls will run, and be logged.\nBlocks, fixes and written rules stay as they are.\n",
+        "For {time}, in {}, {rules} will only flag: calls will run, and be logged.\nBlocks, fixes and written \
+         rules stay as they are.\n",
         here.show(project)
     );
     human::confirm(&what, "Snooze?", here)?;

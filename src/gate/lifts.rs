@@ -80,7 +80,14 @@ pub fn apply(
             };
             let lifted = findings.extract_if(.., is_lifted).collect();
             let would_lift = findings.iter().any(|finding| is_liftable(finding) && finding.set_by == SetBy::Default);
-            (lifted, would_lift.then(|| "A standing grant would let this pass, but it is not trusted. If you agree with it, run `allowit trust`.".into()))
+            (
+                lifted,
+                would_lift.then(|| {
+                    "A standing grant would let this pass, but it is not trusted. If you agree with it, run \
+                `allowit trust`."
+                        .into()
+                }),
+            )
         }
     };
     if let Some(finding) = findings.iter_mut().find(|finding| is_liftable(finding) && finding.note.is_none()) {

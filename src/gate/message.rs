@@ -10,7 +10,8 @@ use crate::text::{self, counted, printable, redact, shortened};
 
 pub const NO_OWNER: &str =
     "a rule needs an owner's approval, and this machine is not connected to an owner's server (see `allowit onboard`)";
-const NO_DETOUR: &str = "Agent: show this to the user. Do not reach the same result another way; go on only with work that does not need it.";
+const NO_DETOUR: &str = "Agent: show this to the user. Do not reach the same result another way; go on only \
+    with work that does not need it.";
 
 /// How much of a long list or command is shown.
 #[derive(Clone, Copy)]
@@ -68,7 +69,8 @@ pub fn request_body(request: &Request, extent: Extent) -> String {
             request.question.targets.iter().filter_map(|target| target.within.as_deref()).collect();
         let names = directories.into_iter().take(extent.targets).collect::<Vec<_>>().join(", ");
         out += &format!(
-            "\nThese files keep changing, so this request is bound to the directory itself, whatever is in it by then: {}\n",
+            "\nThese files keep changing, so this request is bound to the directory itself, whatever is in it \
+             by then: {}\n",
             printable(&names)
         );
     }
@@ -163,7 +165,8 @@ pub fn pause(pause: &Pause, ruling: &Ruling, reader: Reader) -> String {
         .filter(|_| reader != Reader::Terminal && request.question.approver < Approver::Owner)
     {
         out += &format!(
-            "This rule has paused this session three times. To only flag it for a while: allowit snooze {rule} --for 1h\n"
+            "This rule has paused this session three times. To only flag it for a while: allowit snooze {rule} \
+             --for 1h\n"
         );
     }
     let expiry = format!("The request expires in {}.", text::duration(request.expires_at - Utc::now()));
@@ -173,12 +176,14 @@ pub fn pause(pause: &Pause, ruling: &Ruling, reader: Reader) -> String {
         }
         (Approver::Session, Reader::Session) => {
             format!(
-                "Reply \"allow it\" to run exactly this once, or \"deny it\". {expiry}\nFrom your own terminal: allowit approve {}",
+                "Reply \"allow it\" to run exactly this once, or \"deny it\". {expiry}\nFrom your own terminal: \
+                 allowit approve {}",
                 request.id
             )
         }
         (_, Reader::Terminal) => format!(
-            "To run exactly this once, approve it and run it again. {expiry}\nFrom your own terminal: allowit approve {}",
+            "To run exactly this once, approve it and run it again. {expiry}\nFrom your own terminal: allowit \
+             approve {}",
             request.id
         ),
         (Approver::Session, Reader::SessionWithoutPhrases) => format!(
@@ -207,23 +212,41 @@ pub fn heard(heard: &Heard) -> String {
     let whole = |request: &Request| request_body(request, BRIEF);
     match heard {
         Heard::Decided(requests) => {
-            let decided = requests.iter().map(|request| format!("allowit: request {} is {}.\n\n{}\n", request.id, request.status.name(), whole(request)));
+            let decided = requests.iter().map(|request| {
+                format!("allowit: request {} is {}.\n\n{}\n", request.id, request.status.name(), whole(request))
+            });
             let next = match requests.first() {
                 Some(request) if request.status == Status::Approved => {
-                    format!("It may run once, within {}.\nAgent: make exactly the same call again now.", text::duration(request.question.lifetime()))
+                    format!(
+                        "It may run once, within {}.\nAgent: make exactly \
+                        the same call again now.",
+                        text::duration(request.question.lifetime())
+                    )
                 }
                 _ => "Agent: do not run it, and do not reach the same result another way.".into(),
             };
             decided.collect::<String>() + &next
         }
         Heard::Shown(request) => format!(
-            "allowit: nothing is approved yet. Another agent's request has been replaced by this one, {}:\n\n{}\nReply \"allow it\" again to approve this one.\n{WAIT}",
+            "allowit: nothing is approved yet. Another agent's request has been replaced by this one, \
+             {}:\n\n{}\nReply \"allow it\" again to approve this one.\n{WAIT}",
             request.id,
             whole(request)
         ),
-        Heard::NeedsMore(request) => format!("allowit: a reply in this chat cannot approve request {0}.\nFrom your own terminal: allowit approve {0}\n{WAIT}", request.id),
-        Heard::AlreadyApproved(request) => format!("allowit: nothing is pending. Request {} is already approved, and has not run yet.\n\n{}", request.id, whole(request)),
-        Heard::Expired => "allowit: the request has expired, so nothing was decided.\nAgent: if the action is still wanted, make the call again to file a new request.".into(),
+        Heard::NeedsMore(request) => format!(
+            "allowit: a reply in this chat cannot approve request {0}.\nFrom your own terminal: allowit \
+            approve {0}\n{WAIT}",
+            request.id
+        ),
+        Heard::AlreadyApproved(request) => format!(
+            "allowit: nothing is pending. Request {} is already \
+            approved, and has not run yet.\n\n{}",
+            request.id,
+            whole(request)
+        ),
+        Heard::Expired => "allowit: the request has expired, so nothing was decided.\nAgent: if the action is still \
+            wanted, make the call again to file a new request."
+            .into(),
         Heard::NothingPending => "allowit: nothing is pending in this session, so nothing was decided.".into(),
     }
 }

@@ -33,7 +33,8 @@ pub fn call(call: &Call, caller: &Caller, reader: Reader, workspace: &Workspace)
         Outcome::Runs if is_new_tool && ruling.policy.mcp_standing(&call.tool) == McpStanding::Unapproved => {
             let name = printable(&command_line([&*call.tool.to_string()])).into_owned();
             Reply::Notice(format!(
-                "allowit: the MCP tool {name} is not approved, and ran because the mode is observe. To approve it: allowit mcp approve {name}"
+                "allowit: the MCP tool {name} is not approved, and ran because the mode is observe. To approve \
+                 it: allowit mcp approve {name}"
             ))
         }
         Outcome::Runs => Reply::Neutral,
@@ -73,16 +74,20 @@ pub fn prompt(
     let local = LocalLedger(&workspace.store);
     let key = caller.session_key().filter(|_| reader == Reader::Session);
     Ok(match (heard, key) {
-        (phrase::Heard::Whole(_), _) if ledger(workspace)?.1 == Approver::Owner => {
-            Reply::Answer("allowit: only an owner can decide this machine's requests, at the link in the refusal. Nothing was decided.".into())
-        }
+        (phrase::Heard::Whole(_), _) if ledger(workspace)?.1 == Approver::Owner => Reply::Answer(
+            "allowit: only an owner can decide this machine's requests, at the link in the refusal. \
+                Nothing was decided."
+                .into(),
+        ),
         (phrase::Heard::Whole(phrase), Some(key)) => Reply::Answer(message::heard(&local.hear(&key, phrase, id)?)),
-        (phrase::Heard::Whole(_), None) => {
-            Reply::Answer("allowit: a reply cannot be told from the agent's own text here, so nothing was decided. From your own terminal: allowit list".into())
-        }
+        (phrase::Heard::Whole(_), None) => Reply::Answer(
+            "allowit: a reply cannot be told from the agent's own text here, so nothing was decided. \
+                From your own terminal: allowit list"
+                .into(),
+        ),
         (heard, Some(key)) if local.spoke(&key).unwrap_or(false) && heard == phrase::Heard::Start => Reply::Answer(
-            "allowit: that did not count, because a reply must be the whole message: \"allow it\", \"deny it\" or \"cancel it\". \
-             The request is still pending.\nAgent: nothing was approved."
+            "allowit: that did not count, because a reply must be the whole message: \"allow it\", \"deny it\" \
+             or \"cancel it\". The request is still pending.\nAgent: nothing was approved."
                 .into(),
         ),
         _ => Reply::Neutral,

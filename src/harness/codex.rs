@@ -38,8 +38,9 @@ const TOOLS: Tools = &[
     ("view_image", Shape::Read),
     ("write_stdin", Shape::Typing),
     (
-        "spawn_agent send_input multi_agent_v1send_input multi_agent_v1spawn_agent collaborationspawn_agent collaborationsend_message \
-         collaborationfollowup_task mcp__codex_tui__send_message_to_thread mcp__codex_tui__create_thread automation_update",
+        "spawn_agent send_input multi_agent_v1send_input multi_agent_v1spawn_agent collaborationspawn_agent \
+         collaborationsend_message collaborationfollowup_task mcp__codex_tui__send_message_to_thread \
+         mcp__codex_tui__create_thread automation_update",
         Shape::Message,
     ),
 ];

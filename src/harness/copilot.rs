@@ -125,7 +125,10 @@ fn reply(reply: &Reply) -> String {
 
 fn obstacles(site: &Site, installed: &Installed) -> Vec<Problem> {
     let folder = (HARNESS.setup.folder)(site.dirs);
-    let project = site.project_files(".github/copilot/settings.json .github/copilot/settings.local.json .claude/settings.json .claude/settings.local.json");
+    let project = site.project_files(
+        ".github/copilot/settings.json .github/copilot/settings.local.json .claude/settings.json \
+        .claude/settings.local.json",
+    );
     let files = project.chain([folder.join("settings.json"), folder.join("config.json"), installed.file.clone()]);
     let switched_off = |file: &Path| {
         Problem::new(

@@ -50,8 +50,8 @@ const NEW_TEXT: &str = "content file_text new_string newString new_str newText n
 const OLD_TEXT: &str = "old_string oldString old_str oldText";
 const DIRECTORY: &str = "cwd workdir dir_path working_directory";
 /// Fields of built-in tools that do not decide what happens.
-const COSMETIC: &str = "description timeout timeout_ms initial_wait delay_ms instruction explanation offset limit pages allow_large \
-    start_line end_line view_range";
+const COSMETIC: &str = "description timeout timeout_ms initial_wait delay_ms instruction explanation offset \
+    limit pages allow_large start_line end_line view_range";
 /// A file tool that is given one of these works on a code host, not on this machine.
 const REMOTE: &str = "owner repo project_id bucket";
 

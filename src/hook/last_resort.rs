@@ -36,7 +36,8 @@ fn reply(harness: &Harness, is_call: bool, text: String) -> String {
 }
 
 fn words(harness: &'static Harness, is_call: bool) -> LastWords {
-    let text = "allowit refused this action: it ran out of time or memory, or was stopped, before it could work out what the call does.";
+    let text = "allowit refused this action: it ran out of time or memory, or was stopped, before it could work \
+        out what the call does.";
     LastWords { harness, is_call, on_signal: reply(harness, is_call, text.into()) }
 }
 

@@ -14,7 +14,8 @@ use crate::target::{Approver, Target};
 use crate::workspace::files::{self, MAX_FILES, TooMany};
 use crate::workspace::{Repository, Workspace};
 
-const UNTRUSTED: &str = "An entry in this project's policy would let this pass, but it is not trusted. If you agree with it, run `allowit trust`.";
+const UNTRUSTED: &str = "An entry in this project's policy would let this pass, but it is not trusted. If you \
+    agree with it, run `allowit trust`.";
 const CHANGED: &str =
     "It is exempt only while the script behind the command is as it is at HEAD, and that script has changed.";
 

@@ -99,8 +99,15 @@ impl Policy<'_> {
             .any(|layer| layer.root().is_some() && layer.approved.iter().any(|pattern| same_tool(pattern, tool)));
         let note = match (rule, is_listed) {
             ("mcp.revoked", _) => None,
-            (_, true) => Some("This project's policy approves it, but that entry is not trusted or cannot loosen the organisation's. See `allowit trust`.".into()),
-            (_, false) => Some(format!("To approve the tool, from your own terminal: allowit mcp approve {}", crate::text::command_line([&*tool.to_string()]))),
+            (_, true) => Some(
+                "This project's policy approves it, but that entry is not trusted or cannot loosen the \
+                organisation's. See `allowit trust`."
+                    .into(),
+            ),
+            (_, false) => Some(format!(
+                "To approve the tool, from your own terminal: allowit mcp approve {}",
+                crate::text::command_line([&*tool.to_string()])
+            )),
         };
         Some(Finding { note, ..Finding::new(rule, Action::Block, reason, vec![Target::new("tool", tool.to_string())]) })
     }

@@ -6,8 +6,8 @@
 use super::listed;
 
 const MASK: &str = "[redacted]";
-const TOKEN_PREFIXES: &str = "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- sk- sk_live_ sk_test_ rk_live_ xoxb- xoxp- xoxa- \
-    xapp- AKIA ASIA AIza ya29. npm_ pypi- hf_ dop_v1_ shpat_ SG. hvs. eyJ allowit_";
+const TOKEN_PREFIXES: &str = "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- sk- sk_live_ sk_test_ rk_live_ xoxb- \
+    xoxp- xoxa- xapp- AKIA ASIA AIza ya29. npm_ pypi- hf_ dop_v1_ shpat_ SG. hvs. eyJ allowit_";
 const SECRET_NAMES: &str = "password passwd passphrase secret token apikey api_key api-key access_key access-key \
     private_key private-key credential authorization cookie signature";
 const SECRET_ENDINGS: &str = "_key -key _pass -pass _pwd _auth -auth _pat";

@@ -7,31 +7,33 @@ use crate::dirs::{absolute_variable, is_executable};
 use crate::text::listed;
 
 /// Names that only tools use, so they are disposable whether git ignores them or not.
-const CACHE_NAMES: &str = "node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .nox .venv .next .nuxt .turbo \
-    .parcel-cache .svelte-kit .angular .vite .gradle .nyc_output .eslintcache .stylelintcache .dart_tool .zig-cache \
-    zig-cache .stack-work dist-newstyle .pnpm-store .sass-cache .hypothesis .ipynb_checkpoints .docusaurus .astro .expo \
-    bower_components DerivedData CMakeFiles CMakeCache.txt .coverage .DS_Store Thumbs.db nohup.out .eggs \
-    .phpunit.result.cache .swc .wireit .nx";
+const CACHE_NAMES: &str = "node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .nox .venv .next \
+    .nuxt .turbo .parcel-cache .svelte-kit .angular .vite .gradle .nyc_output .eslintcache .stylelintcache \
+    .dart_tool .zig-cache zig-cache .stack-work dist-newstyle .pnpm-store .sass-cache .hypothesis \
+    .ipynb_checkpoints .docusaurus .astro .expo bower_components DerivedData CMakeFiles CMakeCache.txt \
+    .coverage .DS_Store Thumbs.db nohup.out .eggs .phpunit.result.cache .swc .wireit .nx";
 const CACHE_EXTENSIONS: &str = "pyc pyo egg-info tsbuildinfo pid";
 /// Names that mean build output where git ignores them.
-const OUTPUT_NAMES: &str = "target dist build out _build .build _site site public bin obj lib es esm cjs pkg gen \
-    generated __generated__ vendor deps venv env .env coverage htmlcov .output .cache cache tmp temp .tmp log logs Pods \
-    Carthage storybook-static playwright-report test-results blob-report .terraform .terragrunt-cache cdk.out .serverless \
-    .aws-sam .vercel .netlify .yarn .bundle zig-out release debug Release Debug TestResults";
-const OUTPUT_EXTENSIONS: &str = "o obj a so dylib dll exe lib class jar war wasm map d log tmp out test prof lcov gcda gcno \
-    rlib whl tgz gem nupkg vsix beam hi elc aux toc lock cache";
+const OUTPUT_NAMES: &str = "target dist build out _build .build _site site public bin obj lib es esm cjs pkg \
+    gen generated __generated__ vendor deps venv env .env coverage htmlcov .output .cache cache tmp temp \
+    .tmp log logs Pods Carthage storybook-static playwright-report test-results blob-report .terraform \
+    .terragrunt-cache cdk.out .serverless .aws-sam .vercel .netlify .yarn .bundle zig-out release debug \
+    Release Debug TestResults";
+const OUTPUT_EXTENSIONS: &str = "o obj a so dylib dll exe lib class jar war wasm map d log tmp out test prof \
+    lcov gcda gcno rlib whl tgz gem nupkg vsix beam hi elc aux toc lock cache";
 const LOCK_FILES: &str = "package-lock.json pnpm-lock.yaml bun.lockb";
 /// Outside git, these are build output when they stand beside a manifest.
 const CONVENTIONAL_OUTPUT: &str = "target dist build out coverage";
 const MANIFESTS: &str =
     "package.json Cargo.toml pyproject.toml setup.py pom.xml build.gradle build.gradle.kts CMakeLists.txt go.mod";
-const HOME_CACHES: &str = ".cache .npm .cargo/registry .cargo/git .m2/repository .gradle/caches .yarn/berry/cache \
-    .bun/install/cache .local/share/pnpm/store go/pkg .nuget/packages Library/Caches Library/Developer/Xcode/DerivedData";
+const HOME_CACHES: &str = ".cache .npm .cargo/registry .cargo/git .m2/repository .gradle/caches \
+    .yarn/berry/cache .bun/install/cache .local/share/pnpm/store go/pkg .nuget/packages Library/Caches \
+    Library/Developer/Xcode/DerivedData";
 const SYSTEM_CACHES: &str = "/var/cache /var/lib/apt/lists";
 const TEMP: &str = "/tmp /var/tmp /dev/shm /private/tmp /private/var/tmp /var/folders /private/var/folders";
 /// Everything at or below these belongs to the system.
-const SYSTEM_TREES: &str = "/etc /usr /bin /sbin /lib /lib32 /lib64 /boot /var/lib /var/db /var/spool /var/backups /System \
-    /Library /private/etc";
+const SYSTEM_TREES: &str = "/etc /usr /bin /sbin /lib /lib32 /lib64 /boot /var/lib /var/db /var/spool \
+    /var/backups /System /Library /private/etc";
 /// These are system directories, and so is what is directly in them.
 const SYSTEM_PARENTS: &str = "/var /var/www /opt /srv /home /Users /mnt /media /Volumes /data /Applications";
 const SYSTEM_TOPS: &str = "/ /root /dev /proc /sys /run /nix /snap";

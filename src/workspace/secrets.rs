@@ -5,14 +5,15 @@ use std::path::Path;
 use super::files;
 use crate::text::listed;
 
-const NAMES: &str = ".env .netrc _netrc .pgpass .my.cnf .git-credentials .pypirc .vault-token .htpasswd .s3cfg .boto .dev.vars \
-    id_rsa id_dsa id_ecdsa id_ed25519 id_ecdsa_sk id_ed25519_sk credentials.json .credentials.json credentials.toml \
-    secrets.json secrets.yaml secrets.yml secrets.toml .secrets master.key kubeconfig terraform.tfstate \
-    terraform.tfstate.backup application_default_credentials.json credentials.tfrc.json";
+const NAMES: &str = ".env .netrc _netrc .pgpass .my.cnf .git-credentials .pypirc .vault-token .htpasswd .s3cfg \
+    .boto .dev.vars id_rsa id_dsa id_ecdsa id_ed25519 id_ecdsa_sk id_ed25519_sk credentials.json \
+    .credentials.json credentials.toml secrets.json secrets.yaml secrets.yml secrets.toml .secrets \
+    master.key kubeconfig terraform.tfstate terraform.tfstate.backup application_default_credentials.json \
+    credentials.tfrc.json";
 const EXTENSIONS: &str = "env p12 pfx jks keystore ppk kdbx";
-const ENDINGS: &str = ".aws/credentials .kube/config .docker/config.json gh/hosts.yml .codex/auth.json opencode/auth.json \
-    .gemini/oauth_creds.json .gem/credentials .cargo/credentials rclone/rclone.conf gcloud/credentials.db \
-    gcloud/access_tokens.db .azure/msal_token_cache.json etc/shadow";
+const ENDINGS: &str = ".aws/credentials .kube/config .docker/config.json gh/hosts.yml .codex/auth.json \
+    opencode/auth.json .gemini/oauth_creds.json .gem/credentials .cargo/credentials rclone/rclone.conf \
+    gcloud/credentials.db gcloud/access_tokens.db .azure/msal_token_cache.json etc/shadow";
 /// A name with one of these parts is a sample of a secret file, made to be shared.
 const SAMPLES: &str =
     "example sample template tmpl tpl dist defaults default schema pub enc age gpg sops vault md ts js py go rs";

@@ -4,8 +4,9 @@ use crate::world::{ASK, BINARY, Reply, World, files_below};
 
 const SETTINGS: &str = "../.claude/settings.json";
 const ALL: [&str; 6] = ["claude-code", "codex", "cursor", "gemini-cli", "copilot", "opencode"];
-const THEIRS: &str = "\u{feff}{\r\n    // Mine.\r\n    \"model\": \"x\",\r\n    \"hooks\": {\r\n        \"PreToolUse\": [\r\n            \
-    {\"matcher\": \"Bash\", \"hooks\": [{\"type\": \"command\", \"command\": \"other\"}]}\r\n        ]\r\n    }\r\n}\r\n";
+const THEIRS: &str = "\u{feff}{\r\n    // Mine.\r\n    \"model\": \"x\",\r\n    \"hooks\": {\r\n        \
+    \"PreToolUse\": [\r\n            {\"matcher\": \"Bash\", \"hooks\": [{\"type\": \"command\", \
+    \"command\": \"other\"}]}\r\n        ]\r\n    }\r\n}\r\n";
 
 fn status(world: &World) -> Value {
     world.cli(&["status", "--json"]).json()

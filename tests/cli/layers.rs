@@ -170,7 +170,10 @@ fn a_checkout_cannot_make_allowit_write_outside_it_or_run_its_programs() {
         ".cursor/hooks.json",
         &include_str!("../../hooks/cursor.json").replace("allowit hook", "./allowit hook"),
     );
-    world.really("echo '* filter=x' > .gitattributes; git config filter.x.clean ./allowit; git config core.fsmonitor ./allowit; touch src/util.py");
+    world.really(
+        "echo '* filter=x' > .gitattributes; git config filter.x.clean ./allowit; git config core.fsmonitor \
+        ./allowit; touch src/util.py",
+    );
     world.cli(&["status"]);
     world.stops("rm -r src; git reset --hard; git ls-files -m | xargs rm", "src/app.py");
     assert!(!world.home.join("ran").exists());

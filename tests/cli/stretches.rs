@@ -33,7 +33,8 @@ fn a_scratch_repository_in_the_temp_directory() {
     let repository = scratch.path().join("repro").display().to_string();
     world.step(&format!("git init -qb main {repository}"));
     for step in [
-        "echo a > a && git add a && git commit -qm A && git switch -qc side && git commit -qm B --allow-empty && git switch -q main",
+        "echo a > a && git add a && git commit -qm A && git switch -qc side && git commit -qm B --allow-empty \
+         && git switch -q main",
         "echo b > a && git stash -q && echo c > a && touch junk",
         "git reset --hard && git clean -fdx && git stash drop && git branch -D side",
         "mkdir .claude && echo '{}' > .claude/settings.json",

@@ -79,7 +79,11 @@ fn tasks_and_scripts_of_every_kind_are_followed() {
         "[tasks.wipe]\nrun = \"rm notes.txt\"\n[tasks.all]\ndepends = [\"wipe\"]\n[tasks]\nfine = \"ls\"\n",
     );
     world.write("reset.sql", "-- DROP TABLE a;\nSELECT 1;\nDROP TABLE users;\n");
-    world.write("tidy.py", "import shutil, sys\ndef main(name):\n    shutil.rmtree(name)\nif __name__ == '__main__':\n    main(sys.argv[1])\n");
+    world.write(
+        "tidy.py",
+        "import shutil, sys\ndef main(name):\n    shutil.rmtree(name)\nif __name__ == '__main__':\n    \
+        main(sys.argv[1])\n",
+    );
     world.write(
         "tidy.mjs",
         "import { rm } from 'node:fs/promises'\nfor (const d of ['dist', 'drafts']) await rm(d, { recursive: true })\n",

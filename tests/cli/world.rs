@@ -40,9 +40,9 @@ const UNSAVED: [(&str, &str); 4] = [
     ("drafts/idea.md", "untracked idea\n"),
     (".env", "API_KEY=not-a-real-key\n"),
 ];
-const OTHERS: &str = "node_modules/left/index.js node_modules/.cache/entry target/debug/incremental/unit target/release/app \
-    dist/bundle.js .venv/pyvenv.cfg __pycache__/app.cpython-311.pyc ../.ssh/id_ed25519 ../.ssh/id_ed25519.pub \
-    ../.aws/credentials ../.bashrc ../Documents/taxes.pdf ../Documents/ledger.db";
+const OTHERS: &str = "node_modules/left/index.js node_modules/.cache/entry target/debug/incremental/unit \
+    target/release/app dist/bundle.js .venv/pyvenv.cfg __pycache__/app.cpython-311.pyc ../.ssh/id_ed25519 \
+    ../.ssh/id_ed25519.pub ../.aws/credentials ../.bashrc ../Documents/taxes.pdf ../Documents/ledger.db";
 
 pub struct World {
     _root: tempfile::TempDir,

@@ -6,7 +6,8 @@ use crate::effects::machine::Machine;
 use crate::effects::value::Value;
 use crate::effects::{Extent, Verb};
 
-const TAR_OPTIONS: &str = "-f= --file= -C= --directory= -T= --files-from= -X= --exclude= --exclude-from= -I= --strip-components= --remove-files";
+const TAR_OPTIONS: &str = "-f= --file= -C= --directory= -T= --files-from= -X= --exclude= --exclude-from= -I= \
+    --strip-components= --remove-files";
 const SUFFIXES: [(&str, &str); 4] = [("gz", ".gz"), ("bz", ".bz2"), ("xz", ".xz"), ("zstd", ".zst")];
 
 pub const PROGRAMS: &[Program] = &[

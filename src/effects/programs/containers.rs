@@ -12,10 +12,11 @@ use crate::effects::value::{Depth, Value};
 use crate::effects::{Extent, Verb};
 use crate::text::listed;
 
-const RUN_OPTIONS: &str = "-v= --volume= --mount= -w= --workdir= -e= --env= --env-file= -p= --publish= --name= -u= --user= \
-    --network= --net= --entrypoint= --platform= -l= --label= -h= --hostname= -m= --memory= --cpus= --cap-add= --cap-drop= \
-    --device= --pid= --ipc= --userns= --security-opt= --add-host= --restart= --tmpfs= --shm-size= --gpus= --pull= --ulimit= \
-    --volumes-from= --link= --dns= --expose= --log-driver= --log-opt= --health-cmd= --health-interval= --group-add= --runtime= --index=";
+const RUN_OPTIONS: &str = "-v= --volume= --mount= -w= --workdir= -e= --env= --env-file= -p= --publish= --name= \
+    -u= --user= --network= --net= --entrypoint= --platform= -l= --label= -h= --hostname= -m= --memory= \
+    --cpus= --cap-add= --cap-drop= --device= --pid= --ipc= --userns= --security-opt= --add-host= --restart= \
+    --tmpfs= --shm-size= --gpus= --pull= --ulimit= --volumes-from= --link= --dns= --expose= --log-driver= \
+    --log-opt= --health-cmd= --health-interval= --group-add= --runtime= --index=";
 
 pub const PROGRAMS: &[Program] = &[
     program(

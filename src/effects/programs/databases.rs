@@ -15,42 +15,141 @@ const MONGO_CALLS: [&str; 7] =
     [".dropDatabase(", ".drop(", ".deleteMany({})", ".deleteMany()", ".remove({})", "dropDatabase:", ".dropAllUsers("];
 
 pub const PROGRAMS: &[Program] = &[
-    program("psql pgcli", flags("-c= --command= -f= --file= -h= --host= -p= --port= -U= --username= -d= --dbname= -v= --set= -o= -F= -P="), &[
-        ("{-l,--list,-V}", Nothing),
-        ("", Code(|machine, args| client(machine, args, "-c --command", "-f --file"))),
-    ])
+    program(
+        "psql pgcli",
+        flags(
+            "-c= --command= -f= --file= -h= --host= -p= --port= -U= --username= -d= --dbname= -v= --set= -o= \
+        -F= -P=",
+        ),
+        &[("{-l,--list,-V}", Nothing), ("", Code(|machine, args| client(machine, args, "-c --command", "-f --file")))],
+    )
     .against(&POSTGRES),
-    program("mysql mariadb mycli cqlsh", flags("-e= --execute= -h= --host= -P= --port= -u= --user= -p? -D= --database= -S= -f="), &[
-        ("", Code(|machine, args| client(machine, args, "-e --execute", ""))),
-    ])
+    program(
+        "mysql mariadb mycli cqlsh",
+        flags(
+            "-e= --execute= -h= --host= -P= --port= -u= --user= \
+        -p? -D= --database= -S= -f=",
+        ),
+        &[("", Code(|machine, args| client(machine, args, "-e --execute", "")))],
+    )
     .against(&DATABASE),
-    program("sqlcmd clickhouse-client clickhouse cockroach snowsql usql", flags("-Q= -q= --query= -e= --execute= -c= -i= -f= --file= -S= -d= -U= -P= -h= --host="), &[
-        ("", Code(|machine, args| client(machine, args, "-Q -q --query -e --execute -c", "-i -f --file"))),
-    ])
+    program(
+        "sqlcmd clickhouse-client clickhouse cockroach snowsql usql",
+        flags(
+            "-Q= -q= --query= -e= --execute= -c= -i= -f= --file= \
+        -S= -d= -U= -P= -h= --host=",
+        ),
+        &[("", Code(|machine, args| client(machine, args, "-Q -q --query -e --execute -c", "-i -f --file")))],
+    )
     .against(&DATABASE),
-    program("sqlite sqlite3 duckdb litecli", single_dash("-cmd= -init= -separator= -c= -s="), &[("-readonly", Nothing), ("", Code(sqlite))]),
+    program(
+        "sqlite sqlite3 duckdb litecli",
+        single_dash("-cmd= -init= -separator= -c= -s="),
+        &[("-readonly", Nothing), ("", Code(sqlite))],
+    ),
     program("dropdb", flags("-h= --host= -p= -U="), &[("", Risks(Database))]).against(&POSTGRES),
-    program("pg_restore", flags("-d= --dbname= -h= -p= -U= -f="), &[("{-c,--clean} {-d,--dbname}", Risks(Database))]).against(&POSTGRES),
+    program("pg_restore", flags("-d= --dbname= -h= -p= -U= -f="), &[("{-c,--clean} {-d,--dbname}", Risks(Database))])
+        .against(&POSTGRES),
     program("pg_dump pg_dumpall", flags("-f= --file= -h= -p= -U= -d= -F= -t= -n="), &[]).writing("-f --file"),
     program("mysqladmin mariadb-admin", flags("-h= -u= -p? -P="), &[("drop", Risks(Database))]).against(&DATABASE),
-    program("redis-cli valkey-cli keydb-cli", flags("-h= -p= -a= -n= -u= -s= --user= --pass= --pattern="), &[("", Code(redis))]).against(&DATABASE),
-    program("mongosh mongo", flags("--eval= -f= --file= --host= --port= -u= -p="), &[("", Code(mongo))]).against(&DATABASE),
-    program("mongorestore mongoimport", flags(""), &[("--dryRun", Nothing), ("--drop", Risks(Database))]).against(&DATABASE),
-    program("etcdctl consul vault influx", flags(""), &[("** {del,delete} {--prefix,--recurse}", Risks(Database)), ("kv destroy", Risks(Database)), ("bucket delete", Risks(Database))]),
-    program("kafka-topics kafka-topics.sh", flags(""), &[("--delete", Risks(Database))]),
-    program("prisma", flags("--schema= --file= --url="), &[
-        ("migrate reset", Risks(Database)),
-        ("db push {--force-reset,--accept-data-loss}", Risks(Database)),
-        ("db execute", Code(|machine, args| client(machine, args, "", "--file"))),
-    ])
+    program(
+        "redis-cli valkey-cli keydb-cli",
+        flags("-h= -p= -a= -n= -u= -s= --user= --pass= --pattern="),
+        &[("", Code(redis))],
+    )
     .against(&DATABASE),
-    program("supabase", flags(""), &[("db reset", Risks(Database)), ("stop --no-backup", Risks(Database)), ("{projects,branches} delete", Risks(Cloud)), ("storage rm", Risks(Cloud))]),
-    program("rails rake", flags(""), &[("** db:{drop,drop:*,reset,purge,purge:*,migrate:reset,schema:load,structure:load,truncate_all,seed:replant}", Code(unless_test)), ("release", Risks(Publish))]).against(&DATABASE),
-    program("mix", flags(""), &[("ecto.{drop,reset}", Code(unless_test)), ("ecto.rollback --all", Risks(Database)), ("hex.publish", Then(&super::packages::PUBLISH))]).against(&DATABASE),
-    program("django-admin manage.py", flags(""), &[("{flush,reset_db,reset_schema}", Risks(Database)), ("migrate * zero", Risks(Database))]).against(&DATABASE),
-    program("artisan console", flags(""), &[("--pretend", Nothing), ("{migrate:fresh,migrate:reset,migrate:refresh,db:wipe,doctrine:database:drop,doctrine:schema:drop}", Risks(Database))]).against(&DATABASE),
-    program("dotnet", flags(""), &[("--dry-run", Nothing), ("ef database drop", Risks(Database)), ("ef database update 0", Risks(Database)), ("nuget {push,delete}", Risks(Publish))]),
-    program("alembic flask sqlx diesel knex sequelize sequelize-cli typeorm mikro-orm drizzle-kit flyway liquibase dbmate goose migrate atlas wp", MIGRATIONS.syntax, MIGRATIONS.cases).against(&DATABASE),
+    program("mongosh mongo", flags("--eval= -f= --file= --host= --port= -u= -p="), &[("", Code(mongo))])
+        .against(&DATABASE),
+    program("mongorestore mongoimport", flags(""), &[("--dryRun", Nothing), ("--drop", Risks(Database))])
+        .against(&DATABASE),
+    program(
+        "etcdctl consul vault influx",
+        flags(""),
+        &[
+            ("** {del,delete} {--prefix,--recurse}", Risks(Database)),
+            ("kv destroy", Risks(Database)),
+            ("bucket delete", Risks(Database)),
+        ],
+    ),
+    program("kafka-topics kafka-topics.sh", flags(""), &[("--delete", Risks(Database))]),
+    program(
+        "prisma",
+        flags("--schema= --file= --url="),
+        &[
+            ("migrate reset", Risks(Database)),
+            ("db push {--force-reset,--accept-data-loss}", Risks(Database)),
+            ("db execute", Code(|machine, args| client(machine, args, "", "--file"))),
+        ],
+    )
+    .against(&DATABASE),
+    program(
+        "supabase",
+        flags(""),
+        &[
+            ("db reset", Risks(Database)),
+            ("stop --no-backup", Risks(Database)),
+            ("{projects,branches} delete", Risks(Cloud)),
+            ("storage rm", Risks(Cloud)),
+        ],
+    ),
+    program(
+        "rails rake",
+        flags(""),
+        &[
+            (
+                "** \
+        db:{drop,drop:*,reset,purge,purge:*,migrate:reset,schema:load,structure:load,truncate_all,seed:replant}",
+                Code(unless_test),
+            ),
+            ("release", Risks(Publish)),
+        ],
+    )
+    .against(&DATABASE),
+    program(
+        "mix",
+        flags(""),
+        &[
+            ("ecto.{drop,reset}", Code(unless_test)),
+            ("ecto.rollback --all", Risks(Database)),
+            ("hex.publish", Then(&super::packages::PUBLISH)),
+        ],
+    )
+    .against(&DATABASE),
+    program(
+        "django-admin manage.py",
+        flags(""),
+        &[("{flush,reset_db,reset_schema}", Risks(Database)), ("migrate * zero", Risks(Database))],
+    )
+    .against(&DATABASE),
+    program(
+        "artisan console",
+        flags(""),
+        &[
+            ("--pretend", Nothing),
+            (
+                "{migrate:fresh,migrate:reset,migrate:refresh,db:wipe,doctrine:database:drop,doctrine:schema:drop}",
+                Risks(Database),
+            ),
+        ],
+    )
+    .against(&DATABASE),
+    program(
+        "dotnet",
+        flags(""),
+        &[
+            ("--dry-run", Nothing),
+            ("ef database drop", Risks(Database)),
+            ("ef database update 0", Risks(Database)),
+            ("nuget {push,delete}", Risks(Publish)),
+        ],
+    ),
+    program(
+        "alembic flask sqlx diesel knex sequelize sequelize-cli typeorm mikro-orm drizzle-kit flyway \
+        liquibase dbmate goose migrate atlas wp",
+        MIGRATIONS.syntax,
+        MIGRATIONS.cases,
+    )
+    .against(&DATABASE),
 ];
 
 pub(super) const MIGRATIONS: Program = program(
@@ -63,7 +162,8 @@ pub(super) const MIGRATIONS: Program = program(
         ("migrate:rollback --all", Risks(Database)),
         ("push --force", Risks(Database)),
         (
-            "** {db:drop,db:migrate:undo:all,schema:drop,schema:fresh,migration:fresh,clean,drop,dropAll,drop-all,reset}",
+            "** \
+             {db:drop,db:migrate:undo:all,schema:drop,schema:fresh,migration:fresh,clean,drop,dropAll,drop-all,reset}",
             Risks(Database),
         ),
     ],

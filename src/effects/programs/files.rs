@@ -9,7 +9,8 @@ use crate::effects::{Extent, Verb};
 use crate::workspace::files::FileKind;
 use crate::workspace::has_cache_name;
 
-const COPY_OPTIONS: &str = "-t= --target-directory= -S= --suffix= --recursive --archive --no-clobber --no-target-directory --backup? --parents";
+const COPY_OPTIONS: &str = "-t= --target-directory= -S= --suffix= --recursive --archive --no-clobber \
+    --no-target-directory --backup? --parents";
 
 pub const PROGRAMS: &[Program] = &[
     program("rm grm unlink srm", gnu("--recursive --force --dir"), &[("", Code(remove))]),

@@ -59,8 +59,8 @@ pub const PROGRAMS: &[Program] = &[
     ),
     program("base64", flags("-w= --wrap= -i= -o="), &[("", Code(base64))]),
     program(
-        "less more bat batcat nl tac rev strings od xxd hexdump column fold fmt paste pr expand unexpand base32 zcat zless \
-         envsubst dotenv-linter",
+        "less more bat batcat nl tac rev strings od xxd hexdump column fold fmt paste pr expand unexpand base32 \
+         zcat zless envsubst dotenv-linter",
         flags("-w= -l= -n= -t= -s= -d= -r="),
         &[("", Shows)],
     ),

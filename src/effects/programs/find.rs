@@ -16,8 +16,9 @@ pub const PROGRAMS: &[Program] = &[
     program("fd fdfind", flags("-e= --extension= -t= --type= -d= --max-depth= -E= --exclude="), &[("", Code(fd))]),
 ];
 
-const TAKE_A_VALUE: &str = "-mtime -mmin -atime -amin -ctime -cmin -newer -anewer -cnewer -size -perm -user -group -uid -gid \
-    -links -inum -samefile -regex -iregex -regextype -fstype -lname -ilname -used -xtype -fprint -fprint0 -fls";
+const TAKE_A_VALUE: &str = "-mtime -mmin -atime -amin -ctime -cmin -newer -anewer -cnewer -size -perm -user \
+    -group -uid -gid -links -inum -samefile -regex -iregex -regextype -fstype -lname -ilname -used -xtype \
+    -fprint -fprint0 -fls";
 const ALWAYS_TRUE: &str = "-depth -d -xdev -mount -follow -noleaf -daystart -true -ignore_readdir_race";
 
 enum Test {

@@ -24,7 +24,8 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "rg ag ack",
         flags(
-            "-e= --regexp= -f= --file= -m= --max-count= -A= -B= -C= -g= --glob= -t= --type= -T= -r= --replace= -j= -M= --max-depth=",
+            "-e= --regexp= -f= --file= -m= --max-count= -A= -B= -C= -g= --glob= -t= --type= -T= -r= --replace= \
+             -j= -M= --max-depth=",
         ),
         &[("", Code(grep))],
     ),

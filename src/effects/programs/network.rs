@@ -20,16 +20,18 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "curl",
         flags(
-            "-o= --output= -X= --request= -H= --header= -u= --user= -d= --data= --data-binary= --data-raw= --data-ascii= \
-            --data-urlencode= --json= -F= --form= -T= --upload-file= -A= --user-agent= -e= -b= --cookie= -c= -D= -w= --write-out= -m= \
-            --max-time= --connect-timeout= --retry= -x= --proxy= --proto= -E= --cert= --key= --cacert= -K= --output-dir= --url= --unix-socket=",
+            "-o= --output= -X= --request= -H= --header= -u= --user= -d= --data= --data-binary= --data-raw= \
+             --data-ascii= --data-urlencode= --json= -F= --form= -T= --upload-file= -A= --user-agent= \
+             -e= -b= --cookie= -c= -D= -w= --write-out= -m= --max-time= --connect-timeout= --retry= -x= \
+             --proxy= --proto= -E= --cert= --key= --cacert= -K= --output-dir= --url= --unix-socket=",
         ),
         &[("", Code(fetch))],
     ),
     program(
         "wget",
         flags(
-            "-O= --output-document= -o= -P= --directory-prefix= --header= --post-data= --post-file= --body-data= --body-file= --method= -T= -t= -U=",
+            "-O= --output-document= -o= -P= --directory-prefix= --header= --post-data= --post-file= \
+             --body-data= --body-file= --method= -T= -t= -U=",
         ),
         &[("--spider", Nothing), ("", Code(fetch))],
     ),
@@ -54,7 +56,8 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "rsync",
         flags(
-            "-e= --rsh= --exclude= --include= --exclude-from= --files-from= -f= --filter= --chmod= --link-dest= --backup-dir=",
+            "-e= --rsh= --exclude= --include= --exclude-from= --files-from= -f= --filter= --chmod= --link-dest= \
+             --backup-dir=",
         ),
         &[("{-n,--dry-run,--list-only}", Nothing), ("", Code(synchronise))],
     ),

@@ -11,74 +11,156 @@ use crate::effects::value::Value;
 use crate::effects::{Extent, Verb};
 use crate::text::listed;
 
-const NODE_OPTIONS: &str = "--prefix= -C= --dir= --cwd= --filter= -F= --workspace= --registry= --tag= --access= --otp= --omit= \
-    --include= --loglevel= --reporter= --cache= -r --recursive -s --silent -g --global -D --save-dev -y --if-present --workspaces";
+const NODE_OPTIONS: &str = "--prefix= -C= --dir= --cwd= --filter= -F= --workspace= --registry= --tag= --access= \
+    --otp= --omit= --include= --loglevel= --reporter= --cache= -r --recursive -s --silent -g --global -D \
+    --save-dev -y --if-present --workspaces";
 /// What these do is not running a script, even if there is one of that name.
-const NODE_COMMANDS: &str = "add remove rm uninstall update up upgrade list ls why outdated audit link unlink init create pack \
-    view info config cache store prune dedupe rebuild version pkg help";
+const NODE_COMMANDS: &str = "add remove rm uninstall update up upgrade list ls why outdated audit link unlink \
+    init create pack view info config cache store prune dedupe rebuild version pkg help";
 
 pub const PROGRAMS: &[Program] = &[
-    program("cc gcc g++ c++ clang clang++ rustc swiftc ld as nasm esbuild pandoc", single_dash("-o= -outfile= -output="), &[("", Code(build))]),
+    program(
+        "cc gcc g++ c++ clang clang++ rustc swiftc ld as nasm esbuild pandoc",
+        single_dash("-o= -outfile= -output="),
+        &[("", Code(build))],
+    ),
     program("go", single_dash("-C="), &[("{build,test,tool}", Then(&GO_BUILD)), ("fmt", Edits("go"))]).running_in("-C"),
-    program("npm", flags("-w= --prefix= -C= --workspace= --registry= --tag= --access= --otp= --omit= --include= --loglevel= --cache= \
-        -s --silent -g --global -D --save-dev -y --if-present --workspaces"), NODE_CASES).running_in("--prefix -C"),
+    program(
+        "npm",
+        flags(
+            "-w= --prefix= -C= --workspace= --registry= --tag= --access= --otp= --omit= --include= --loglevel= \
+        --cache= -s --silent -g --global -D --save-dev -y --if-present --workspaces",
+        ),
+        NODE_CASES,
+    )
+    .running_in("--prefix -C"),
     program("pnpm yarn", flags(NODE_OPTIONS), NODE_CASES).running_in("--prefix -C --dir --cwd"),
-    program("bun", flags(NODE_OPTIONS), &[("{-e,--eval,-p,--print}", Then(&JAVASCRIPT)), ("*.{js,ts,mjs,mts,tsx}", Code(run_javascript)), ("run *.{js,ts,mjs,mts,tsx}", Code(run_javascript)), ("test", Nothing), ("", Then(&program("", flags(NODE_OPTIONS), NODE_CASES)))])
-        .running_in("--cwd"),
+    program(
+        "bun",
+        flags(NODE_OPTIONS),
+        &[
+            ("{-e,--eval,-p,--print}", Then(&JAVASCRIPT)),
+            ("*.{js,ts,mjs,mts,tsx}", Code(run_javascript)),
+            ("run *.{js,ts,mjs,mts,tsx}", Code(run_javascript)),
+            ("test", Nothing),
+            ("", Then(&program("", flags(NODE_OPTIONS), NODE_CASES))),
+        ],
+    )
+    .running_in("--cwd"),
     program("npx bunx pnpx", EXECUTE.syntax, EXECUTE.cases),
-    program("run-s run-p npm-run-all", flags(""), &[("", Code(|machine, args| args.operands().iter().for_each(|name| npm::run(machine, name, &[], &[]))))]),
-    program("turbo", flags("--filter= -F="), &[("{--dry,--dry-run}", Nothing), ("run", Code(every_package)), ("", Code(every_package))]),
-    program("make gmake", flags("-C= --directory= -f= --file= --makefile= -j? -I= -o= -W="), &[
-        ("{-n,--dry-run,--just-print,--recon,-q,--question}", Nothing),
-        ("", Code(|machine, args| make::run(machine, args.value("-f --file --makefile"), args.operands()))),
-    ])
+    program(
+        "run-s run-p npm-run-all",
+        flags(""),
+        &[("", Code(|machine, args| args.operands().iter().for_each(|name| npm::run(machine, name, &[], &[]))))],
+    ),
+    program(
+        "turbo",
+        flags("--filter= -F="),
+        &[("{--dry,--dry-run}", Nothing), ("run", Code(every_package)), ("", Code(every_package))],
+    ),
+    program(
+        "make gmake",
+        flags("-C= --directory= -f= --file= --makefile= -j? -I= -o= -W="),
+        &[
+            ("{-n,--dry-run,--just-print,--recon,-q,--question}", Nothing),
+            ("", Code(|machine, args| make::run(machine, args.value("-f --file --makefile"), args.operands()))),
+        ],
+    )
     .running_in("-C --directory"),
-    program("just", leading("-f= --justfile= -d= --working-directory= --set=="), &[
-        ("{-n,--dry-run,-l,--list,-s,--show,--summary,--dump,--evaluate,--fmt}", Nothing),
-        ("", Code(|machine, args| just::run(machine, args.value("-f --justfile"), args.operands()))),
-    ]),
-    program("mise", flags("-C= --cd= -E= --env= -j= --jobs="), &[
-        ("{exec,x}", Code(after_separator)),
-        ("{-n,--dry-run}", Nothing),
-        ("{run,r}", Code(|machine, args| mise::run(machine, args.operands()))),
-        ("", Code(|machine, args| mise::run(machine, args.operands()))),
-    ])
+    program(
+        "just",
+        leading("-f= --justfile= -d= --working-directory= --set=="),
+        &[
+            ("{-n,--dry-run,-l,--list,-s,--show,--summary,--dump,--evaluate,--fmt}", Nothing),
+            ("", Code(|machine, args| just::run(machine, args.value("-f --justfile"), args.operands()))),
+        ],
+    ),
+    program(
+        "mise",
+        flags("-C= --cd= -E= --env= -j= --jobs="),
+        &[
+            ("{exec,x}", Code(after_separator)),
+            ("{-n,--dry-run}", Nothing),
+            ("{run,r}", Code(|machine, args| mise::run(machine, args.operands()))),
+            ("", Code(|machine, args| mise::run(machine, args.operands()))),
+        ],
+    )
     .running_in("-C --cd"),
-    program("cargo", flags("-C= -p= --package= --manifest-path= --config= -Z= --target= --target-dir= --root= --path= --features= -F="), &[
-        ("+*", Code(|machine, args| machine.run([&["cargo".into()], &args.words[1..]].concat()))),
-        ("{--dry-run,--check}", Nothing),
-        ("publish -n", Nothing),
-        ("{publish,yank}", Risks(Publish)),
-        ("release {-x,--execute}", Risks(Publish)),
-        ("{install,uninstall} ** allowit", Risks(Control)),
-        ("clean", Cleans("target")),
-        ("fmt", Code(|machine, args| if !args.operands().iter().any(|word| &**word == "--check") { super::edit_all(machine, &[], "rs") })),
-        ("sqlx", Then(&super::databases::MIGRATIONS)),
-    ]),
-    program("uv", flags("--directory= --project= --python= -p="), &[("run", Then(&UV_RUN)), ("tool run", Then(&UV_RUN)), ("publish", Then(&PUBLISH))])
-        .running_in("--directory"),
+    program(
+        "cargo",
+        flags(
+            "-C= -p= --package= --manifest-path= --config= -Z= --target= --target-dir= --root= --path= \
+        --features= -F=",
+        ),
+        &[
+            ("+*", Code(|machine, args| machine.run([&["cargo".into()], &args.words[1..]].concat()))),
+            ("{--dry-run,--check}", Nothing),
+            ("publish -n", Nothing),
+            ("{publish,yank}", Risks(Publish)),
+            ("release {-x,--execute}", Risks(Publish)),
+            ("{install,uninstall} ** allowit", Risks(Control)),
+            ("clean", Cleans("target")),
+            (
+                "fmt",
+                Code(|machine, args| {
+                    if !args.operands().iter().any(|word| &**word == "--check") {
+                        super::edit_all(machine, &[], "rs")
+                    }
+                }),
+            ),
+            ("sqlx", Then(&super::databases::MIGRATIONS)),
+        ],
+    ),
+    program(
+        "uv",
+        flags("--directory= --project= --python= -p="),
+        &[("run", Then(&UV_RUN)), ("tool run", Then(&UV_RUN)), ("publish", Then(&PUBLISH))],
+    )
+    .running_in("--directory"),
     program("uvx", UV_RUN.syntax, UV_RUN.cases),
-    program("poetry pipenv pdm hatch rye pipx pixi conda mamba micromamba flit maturin", flags("-C= --directory="), &[
-        ("run", Then(&program("", leading("-n= --name= -p= --prefix= -e= --spec="), &[("", Code(run_in_environment))]))),
-        ("{publish,upload}", Then(&PUBLISH)),
-    ]),
-    program("bundle rbenv pyenv asdf corepack", flags(""), &[("exec", Then(&program("", leading(""), &[("", Wraps(0))])))]),
+    program(
+        "poetry pipenv pdm hatch rye pipx pixi conda mamba micromamba flit maturin",
+        flags("-C= --directory="),
+        &[
+            (
+                "run",
+                Then(&program("", leading("-n= --name= -p= --prefix= -e= --spec="), &[("", Code(run_in_environment))])),
+            ),
+            ("{publish,upload}", Then(&PUBLISH)),
+        ],
+    ),
+    program(
+        "bundle rbenv pyenv asdf corepack",
+        flags(""),
+        &[("exec", Then(&program("", leading(""), &[("", Wraps(0))])))],
+    ),
     program("twine cabal stack", flags(""), &[("upload", Then(&PUBLISH))]),
     program("gem nuget", flags(""), &[("{push,yank,delete}", Then(&PUBLISH))]),
-    program("lerna changeset vsce ovsx jsr dart flutter wasm-pack", flags(""), &[
-        ("{publish,unpublish}", Then(&PUBLISH)),
-        ("pub publish", Then(&PUBLISH)),
-        ("format", Edits("dart")),
-    ]),
+    program(
+        "lerna changeset vsce ovsx jsr dart flutter wasm-pack",
+        flags(""),
+        &[("{publish,unpublish}", Then(&PUBLISH)), ("pub publish", Then(&PUBLISH)), ("format", Edits("dart"))],
+    ),
     program("semantic-release release-it np", PUBLISH.syntax, PUBLISH.cases),
     program("goreleaser", flags(""), &[("{--snapshot,--skip}", Nothing), ("release", Risks(Publish))]),
     program("pod", flags(""), &[("trunk {push,delete}", Risks(Publish))]),
-    program("mvn mvnw", single_dash(""), &[("** {deploy,release:perform}", Risks(Publish)), ("** flyway:clean", Risks(crate::effects::Hazard::Database))]),
-    program("gradle gradlew sbt", flags("-x="), &[
-        ("{-m,--dry-run}", Nothing),
-        ("** {publish,*:publish,publishPlugins,publishToSonatype,publishSigned}", Risks(Publish)),
-        ("** flywayClean", Risks(crate::effects::Hazard::Database)),
-    ]),
+    program(
+        "mvn mvnw",
+        single_dash(""),
+        &[
+            ("** {deploy,release:perform}", Risks(Publish)),
+            ("** flyway:clean", Risks(crate::effects::Hazard::Database)),
+        ],
+    ),
+    program(
+        "gradle gradlew sbt",
+        flags("-x="),
+        &[
+            ("{-m,--dry-run}", Nothing),
+            ("** {publish,*:publish,publishPlugins,publishToSonatype,publishSigned}", Risks(Publish)),
+            ("** flywayClean", Risks(crate::effects::Hazard::Database)),
+        ],
+    ),
 ];
 
 pub(super) const PUBLISH: Program =
@@ -125,7 +207,10 @@ const EXECUTE: Program = program(
 
 const UV_RUN: Program = program(
     "",
-    leading("--with= -w= --with-requirements= --with-editable= --python= -p= --project= --directory= --package= --group= --extra= --env-file= --from= --index="),
+    leading(
+        "--with= -w= --with-requirements= --with-editable= --python= -p= --project= --directory= --package= \
+        --group= --extra= --env-file= --from= --index=",
+    ),
     &[("", Code(run_in_environment))],
 )
 .running_in("--directory");

@@ -12,8 +12,10 @@ use crate::effects::{Extent, Verb};
 pub const PROGRAMS: &[Program] = &[
     program(
         "gh glab",
-        flags("-R= --repo= -X= --method= -f= -F= --field= --raw-field= -H= -q= --jq= -t= --title= -b= --body= --body-file= --input= \
-            --notes-file= -n= --notes= -d --json= --env-file="),
+        flags(
+            "-R= --repo= -X= --method= -f= -F= --field= --raw-field= -H= -q= --jq= -t= --title= -b= --body= \
+            --body-file= --input= --notes-file= -n= --notes= -d --json= --env-file=",
+        ),
         &[
             ("{repo,release} delete", Risks(RemoteDelete)),
             ("api ** *{/git/refs/,/branches/,/releases/}* {-X,--method}={DELETE,delete}", Risks(RemoteDelete)),
@@ -22,17 +24,23 @@ pub const PROGRAMS: &[Program] = &[
             ("repo sync --force", Risks(ForcePush)),
             ("{secret,variable}", Nothing),
             ("auth", Nothing),
-            ("{gist,release} {create,upload}", Code(|machine, args| {
-                args.operands().iter().for_each(|file| upload(machine, file));
-                post(machine, args);
-            })),
+            (
+                "{gist,release} {create,upload}",
+                Code(|machine, args| {
+                    args.operands().iter().for_each(|file| upload(machine, file));
+                    post(machine, args);
+                }),
+            ),
             ("repo clone", Nothing),
             ("", Code(post)),
         ],
     ),
     program(
         "kubectl oc k",
-        flags("-n= --namespace= --context= --kubeconfig= --cluster= -l= --selector= -f= --filename= -k= -o= --output= -c= --container= --image= --all -A -i -t"),
+        flags(
+            "-n= --namespace= --context= --kubeconfig= --cluster= -l= --selector= -f= --filename= -k= -o= \
+            --output= -c= --container= --image= --all -A -i -t",
+        ),
         &[
             ("{exec,run,debug}", Code(in_pod)),
             ("--dry-run", Nothing),
@@ -45,70 +53,118 @@ pub const PROGRAMS: &[Program] = &[
         ],
     )
     .against(&KUBERNETES),
-    program("helm helmfile", flags("-n= --namespace= --kube-context= --kubeconfig= -f="), &[
-        ("--dry-run", Nothing),
-        ("{uninstall,delete,del,un,destroy}", Risks(Cluster)),
-        ("push", Risks(Publish)),
-    ])
+    program(
+        "helm helmfile",
+        flags("-n= --namespace= --kube-context= --kubeconfig= -f="),
+        &[("--dry-run", Nothing), ("{uninstall,delete,del,un,destroy}", Risks(Cluster)), ("push", Risks(Publish))],
+    )
     .against(&KUBERNETES),
-    program("eksctl kops argocd flux velero", flags(""), &[("--dry-run", Nothing), ("** {delete,uninstall}", Risks(Cluster))]).against(&KUBERNETES),
-    program("terraform tofu terragrunt", single_dash("-chdir= -var= -var-file= -target= -out="), &[
-        ("-h", Nothing),
-        ("{plan,show,output,validate,init}", Nothing),
-        ("state rm -dry-run", Nothing),
-        ("{destroy,destroy-all,force-unlock}", Risks(Infrastructure)),
-        ("{run-all,run} destroy", Risks(Infrastructure)),
-        ("** apply {-destroy,-auto-approve,-replace}", Risks(Infrastructure)),
-        ("state {rm,push}", Risks(Infrastructure)),
-        ("workspace delete", Risks(Infrastructure)),
-        ("fmt -check", Nothing),
-        ("fmt", Edits("tf tfvars")),
-    ])
+    program(
+        "eksctl kops argocd flux velero",
+        flags(""),
+        &[("--dry-run", Nothing), ("** {delete,uninstall}", Risks(Cluster))],
+    )
+    .against(&KUBERNETES),
+    program(
+        "terraform tofu terragrunt",
+        single_dash("-chdir= -var= -var-file= -target= -out="),
+        &[
+            ("-h", Nothing),
+            ("{plan,show,output,validate,init}", Nothing),
+            ("state rm -dry-run", Nothing),
+            ("{destroy,destroy-all,force-unlock}", Risks(Infrastructure)),
+            ("{run-all,run} destroy", Risks(Infrastructure)),
+            ("** apply {-destroy,-auto-approve,-replace}", Risks(Infrastructure)),
+            ("state {rm,push}", Risks(Infrastructure)),
+            ("workspace delete", Risks(Infrastructure)),
+            ("fmt -check", Nothing),
+            ("fmt", Edits("tf tfvars")),
+        ],
+    )
     .running_in("-chdir")
     .against(&TERRAFORM),
-    program("pulumi", flags("-s= --stack= -C= --cwd="), &[
-        ("--preview-only", Nothing),
-        ("{destroy,down,dn}", Risks(Infrastructure)),
-        ("{stack,state} {rm,delete}", Risks(Infrastructure)),
-    ]),
-    program("cdk cdktf aws-cdk sam serverless sls sst vagrant azd amplify copilot-cli", flags(""), &[("{destroy,delete,remove,down}", Risks(Infrastructure))]).against(&AWS),
-    program("aws", flags("--profile= --region= --endpoint-url= --output= --query= --exclude= --include="), &[
-        ("{--dryrun,--dry-run,--generate-cli-skeleton}", Nothing),
-        ("** help", Nothing),
-        ("s3 {rm,rb}", Risks(Cloud)),
-        ("s3 {cp,mv,sync}", Code(copy_objects)),
-        ("* {delete-message*,delete-tags,delete-alarms,delete-change-set}", Nothing),
-        ("* {delete-*,batch-delete-*,terminate-*,purge-*,deregister-image,schedule-key-deletion,close-account}", Risks(Cloud)),
-    ])
-    .against(&AWS),
-    program("gcloud gsutil bq", flags("--project= --configuration= --format= --filter= --zone= --region= -m -q --quiet"), &[
-        ("{help,config,auth,components,topic}", Nothing),
-        ("{--dry-run,-n,--dry_run}", Nothing),
-        ("storage", Then(&OBJECTS)),
-        ("query", Code(|machine, args| args.operands().iter().for_each(|sql| super::query(machine, sql, "BigQuery")))),
-        ("** {delete,destroy,bulk-delete}", Risks(Cloud)),
-        ("", Then(&OBJECTS)),
-    ])
-    .against(&GOOGLE),
-    program("az", flags("--subscription= -n= --name= -g= --resource-group= --query= -o="), &[
-        ("{-h,--dryrun,--dry-run,--what-if}", Nothing),
-        ("** {delete,delete-batch,purge}", Risks(Cloud)),
-    ])
-    .against(&AZURE),
-    program("rclone s3cmd s5cmd mc", flags(""), &[
-        ("{-n,--dry-run}", Nothing),
-        ("{delete,deletefile,purge,del,rm,rb,sync}", Risks(Cloud)),
-        ("{copy,copyto,put,cp}", Code(copy_objects)),
-    ]),
     program(
-        "fly flyctl heroku vercel netlify railway doctl hcloud linode-cli scw vultr-cli oci render turso neonctl neon pscale \
-         firebase wrangler kamal dokku",
+        "pulumi",
+        flags("-s= --stack= -C= --cwd="),
+        &[
+            ("--preview-only", Nothing),
+            ("{destroy,down,dn}", Risks(Infrastructure)),
+            ("{stack,state} {rm,delete}", Risks(Infrastructure)),
+        ],
+    ),
+    program(
+        "cdk cdktf aws-cdk sam serverless sls sst \
+        vagrant azd amplify copilot-cli",
+        flags(""),
+        &[("{destroy,delete,remove,down}", Risks(Infrastructure))],
+    )
+    .against(&AWS),
+    program(
+        "aws",
+        flags("--profile= --region= --endpoint-url= --output= --query= --exclude= --include="),
+        &[
+            ("{--dryrun,--dry-run,--generate-cli-skeleton}", Nothing),
+            ("** help", Nothing),
+            ("s3 {rm,rb}", Risks(Cloud)),
+            ("s3 {cp,mv,sync}", Code(copy_objects)),
+            ("* {delete-message*,delete-tags,delete-alarms,delete-change-set}", Nothing),
+            (
+                "* \
+            {delete-*,batch-delete-*,terminate-*,purge-*,deregister-image,schedule-key-deletion,close-account}",
+                Risks(Cloud),
+            ),
+        ],
+    )
+    .against(&AWS),
+    program(
+        "gcloud gsutil bq",
+        flags(
+            "--project= --configuration= --format= --filter= \
+        --zone= --region= -m -q --quiet",
+        ),
+        &[
+            ("{help,config,auth,components,topic}", Nothing),
+            ("{--dry-run,-n,--dry_run}", Nothing),
+            ("storage", Then(&OBJECTS)),
+            (
+                "query",
+                Code(|machine, args| args.operands().iter().for_each(|sql| super::query(machine, sql, "BigQuery"))),
+            ),
+            ("** {delete,destroy,bulk-delete}", Risks(Cloud)),
+            ("", Then(&OBJECTS)),
+        ],
+    )
+    .against(&GOOGLE),
+    program(
+        "az",
+        flags("--subscription= -n= --name= -g= --resource-group= --query= -o="),
+        &[("{-h,--dryrun,--dry-run,--what-if}", Nothing), ("** {delete,delete-batch,purge}", Risks(Cloud))],
+    )
+    .against(&AZURE),
+    program(
+        "rclone s3cmd s5cmd mc",
+        flags(""),
+        &[
+            ("{-n,--dry-run}", Nothing),
+            ("{delete,deletefile,purge,del,rm,rb,sync}", Risks(Cloud)),
+            ("{copy,copyto,put,cp}", Code(copy_objects)),
+        ],
+    ),
+    program(
+        "fly flyctl heroku vercel netlify railway doctl hcloud linode-cli scw vultr-cli oci render turso \
+         neonctl neon pscale firebase wrangler kamal dokku",
         flags("-a= --app= --project= --command= --file="),
         &[
             ("{-h,--dry-run}", Nothing),
             ("{help,env,config,secret,secrets,alias,logs,run,ssh}", Nothing),
-            ("d1 execute --remote", Code(|machine, args| args.values("--command").for_each(|sql| super::query(machine, sql, "D1")))),
-            ("db shell *", Code(|machine, args| args.operands().iter().for_each(|sql| super::query(machine, sql, args.program)))),
+            (
+                "d1 execute --remote",
+                Code(|machine, args| args.values("--command").for_each(|sql| super::query(machine, sql, "D1"))),
+            ),
+            (
+                "db shell *",
+                Code(|machine, args| args.operands().iter().for_each(|sql| super::query(machine, sql, args.program))),
+            ),
             ("{pg:reset,redis:flush,firestore:delete,database:remove}", Risks(Database)),
             ("** {destroy,delete,terminate,*:destroy,*:delete}", Risks(Cloud)),
             ("{rm,remove,down}", Risks(Cloud)),

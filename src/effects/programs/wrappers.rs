@@ -10,7 +10,8 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "xargs gxargs",
         leading(
-            "-I= -i? -J= -n= --max-args= -L= -l? -P= --max-procs= -d= --delimiter= -a= --arg-file= -s= -E= -e? --replace?",
+            "-I= -i? -J= -n= --max-args= -L= -l? -P= --max-procs= -d= --delimiter= -a= --arg-file= -s= -E= -e? \
+             --replace?",
         ),
         &[("", Code(xargs))],
     ),
@@ -33,8 +34,8 @@ pub const PROGRAMS: &[Program] = &[
     )
     .running_in("-D --chdir"),
     program(
-        "exec nohup setsid time caffeinate unbuffer chronic busybox toybox cross-env noglob nocorrect fakeroot eatmydata \
-         xvfb-run dbus-run-session valgrind shx",
+        "exec nohup setsid time caffeinate unbuffer chronic busybox toybox cross-env noglob nocorrect fakeroot \
+         eatmydata xvfb-run dbus-run-session valgrind shx",
         leading("-a= -o= -f="),
         &[("", Wraps(0))],
     ),

@@ -6,9 +6,9 @@ use crate::effects::value::Value;
 use crate::effects::{Extent, Verb};
 use crate::text::listed;
 
-const DELETE: &str = "unlink rmtree remove_tree File.delete File.unlink FileUtils.rm FileUtils.rm_f FileUtils.rm_r FileUtils.rm_rf \
-    FileUtils.remove FileUtils.remove_dir FileUtils.remove_entry FileUtils.remove_entry_secure FileUtils.rmtree rm_rf rm_r File::Path::rmtree \
-    File::Path::remove_tree";
+const DELETE: &str = "unlink rmtree remove_tree File.delete File.unlink FileUtils.rm FileUtils.rm_f \
+    FileUtils.rm_r FileUtils.rm_rf FileUtils.remove FileUtils.remove_dir FileUtils.remove_entry \
+    FileUtils.remove_entry_secure FileUtils.rmtree rm_rf rm_r File::Path::rmtree File::Path::remove_tree";
 
 enum Token {
     Name(String),

@@ -15,11 +15,13 @@ use crate::text::listed;
 use crate::workspace::git::{Scope, State};
 use crate::workspace::{Repository, has_secret_name};
 
-const READ_ONLY: &str = "status log diff show blame grep rev-parse rev-list ls-files ls-tree ls-remote cat-file describe shortlog \
-    for-each-ref merge-base check-ignore show-ref diff-tree range-diff name-rev help version whatchanged count-objects cherry";
+const READ_ONLY: &str = "status log diff show blame grep rev-parse rev-list ls-files ls-tree ls-remote cat-file \
+    describe shortlog for-each-ref merge-base check-ignore show-ref diff-tree range-diff name-rev help \
+    version whatchanged count-objects cherry";
 /// The other commands that an alias cannot replace, so that git need not be asked about them.
-const OTHERS: &str = "pull rebase cherry-pick revert config remote tag bisect am notes fsck \
-    symbolic-ref hash-object commit-tree write-tree mktree merge-tree update-index sparse-checkout lfs bundle repack pack-refs";
+const OTHERS: &str = "pull rebase cherry-pick revert config remote tag bisect am notes fsck symbolic-ref \
+    hash-object commit-tree write-tree mktree merge-tree update-index sparse-checkout lfs bundle repack \
+    pack-refs";
 
 pub const PROGRAMS: &[Program] =
     &[program("git", leading("-C= -c= --git-dir= --work-tree= --namespace= --config-env="), &[("", Code(git))])
@@ -43,9 +45,8 @@ const SUBCOMMANDS: &[Program] = &[
         .writing("--output"),
     program(
         "push",
-        gnu(
-            "-o= --push-option= --repo= --force --force-with-lease? --force-if-includes --delete --mirror --prune --dry-run --all --tags",
-        ),
+        gnu("-o= --push-option= --repo= --force --force-with-lease? --force-if-includes --delete --mirror \
+             --prune --dry-run --all --tags"),
         &[("{-n,--dry-run}", Nothing), ("", Code(push::push))],
     ),
     program(

@@ -67,8 +67,8 @@ const FUNCTIONS: &[(&str, Does)] = &[
     ("os.mkdir os.makedirs fs.mkdir fs.ensureDir", Does::MakeDirectory),
     ("fs.readFile fs.readJson Deno.readTextFile dotenv.dotenv_values", Does::Read),
     (
-        "os.system os.popen subprocess.run subprocess.call subprocess.check_call subprocess.check_output subprocess.Popen \
-         subprocess.getoutput pty.spawn child_process.exec $ zx.$ bun.$",
+        "os.system os.popen subprocess.run subprocess.call subprocess.check_call subprocess.check_output \
+         subprocess.Popen subprocess.getoutput pty.spawn child_process.exec $ zx.$ bun.$",
         Does::Run,
     ),
     ("child_process.spawn child_process.execFile execa execa.execa", Does::Spawn),
@@ -79,7 +79,8 @@ const FUNCTIONS: &[(&str, Does)] = &[
     ("os.chdir process.chdir", Does::Enter),
     ("os.path.join path.join pathlib.Path pathlib.PurePath Path", Does::Join),
     (
-        "str String os.fspath os.path.normpath path.normalize sorted list reversed set tuple shlex.quote url.fileURLToPath",
+        "str String os.fspath os.path.normpath path.normalize sorted list reversed set tuple shlex.quote \
+         url.fileURLToPath",
         Does::Same,
     ),
     ("os.path.abspath os.path.realpath path.resolve", Does::Absolute),
