@@ -15,6 +15,7 @@ pub mod effects;
 pub mod gate;
 pub mod harness;
 pub mod hook;
+pub mod owner;
 pub mod phrase;
 pub mod policy;
 pub mod shell;

@@ -1,8 +1,9 @@
 use std::process::ExitCode;
 
 use super::output::say;
-use super::{Finished, Here, approve, human};
-use crate::consent::{Decision, LocalLedger, RequestId};
+use super::{Finished, Here, approve, show};
+use crate::consent::{Decision, LocalLedger, NotOpen, RequestId};
+use crate::owner::{Connection, RemoteLedger};
 use crate::text::redact;
 
 #[derive(clap::Args)]
@@ -15,9 +16,19 @@ pub struct Args {
 }
 
 pub fn run(args: Args, here: &Here) -> Finished {
-    human::require_local("allowit deny", here)?;
     let reason = args.reason.filter(|reason| !reason.trim().is_empty()).map(|reason| redact(&reason));
-    LocalLedger(&here.workspace.store)
+    let store = &here.workspace.store;
+    if let Some(connection) = Connection::stored(store)? {
+        // Only an owner denies, but a machine may always give up its own request.
+        let request = show::find(args.id, here)?;
+        if !request.status.is_open() {
+            return approve::not_open(args.id, NotOpen::Already(request.status));
+        }
+        RemoteLedger { connection, store }.withdraw(args.id, reason)?;
+        say(&format!("Request {} is cancelled.", args.id));
+        return Ok(ExitCode::SUCCESS);
+    }
+    LocalLedger(store)
         .decide(args.id, Decision::Deny, "a terminal", reason)?
         .or_else(|why| approve::not_open(args.id, why))?;
     say(&format!("Request {} is denied.", args.id));

@@ -12,6 +12,7 @@ mod install;
 mod list;
 mod log;
 mod mcp;
+mod onboard;
 mod output;
 mod request;
 mod rules;
@@ -94,6 +95,8 @@ enum Command {
     Mcp(mcp::Command),
     /// Show flags, refusals and decisions
     Log(log::Args),
+    /// Send this machine's requests to an owner's server
+    Onboard(onboard::Args),
     /// Answer one hook event, given as JSON on standard input (agents' harnesses run this)
     Hook {
         #[arg(value_parser = harness_name())]
@@ -188,6 +191,7 @@ fn dispatch(command: Command, here: &Here) -> Finished {
         Command::Authenticator(command) => authenticator::run(&command, here),
         Command::Mcp(command) => mcp::run(&command, here),
         Command::Log(args) => log::run(&args, here),
+        Command::Onboard(args) => onboard::run(args, here),
         Command::Hook { harness, project } => crate::hook::run(harness, project),
         Command::Generate(args) => generate::run(&args),
     }

@@ -9,6 +9,7 @@ use crate::consent::{Status, authenticator, snooze};
 use crate::gate;
 use crate::harness::HARNESSES;
 use crate::harness::setup::Problem;
+use crate::owner::Connection;
 use crate::policy::{McpMode, Policy};
 use crate::text::{self, printable};
 
@@ -56,6 +57,7 @@ pub fn run(args: &Args, here: &Here) -> Finished {
         problems.push(Problem::new(format!("{error:#}"), "Until this is mended, every call that asks is refused"));
     }
     let pending = requests.iter().flatten().filter(|request| request.status == Status::Pending).count();
+    let server = Connection::stored(&workspace.store).ok().flatten().map(|connection| connection.url);
     let snoozes = snooze::current(&workspace.store, workspace.project());
     let is_active = has_hook && policy_errors.is_empty() && requests.is_ok();
     let mode = policy_errors.is_empty().then(|| policy.mcp_mode());
@@ -69,6 +71,7 @@ pub fn run(args: &Args, here: &Here) -> Finished {
                 "storage": {"ok": requests.is_ok()},
                 "policy": {"ok": policy_errors.is_empty()},
             },
+            "ownerServer": server,
             "pending": pending,
             "snoozes": snoozes.iter().map(|snooze| json!({"rule": snooze.rule, "until": snooze.until})).collect::<Vec<_>>(),
             "problems": problems,
@@ -98,6 +101,7 @@ pub fn run(args: &Args, here: &Here) -> Finished {
     mode.iter().for_each(|mode| {
         say(&format!("  MCP tools    {}", if *mode == McpMode::Enforce { "enforce" } else { "observe" }))
     });
+    server.iter().for_each(|url| say(&format!("  Approver     an owner, at {url}")));
     say(&format!("  Pending      {pending}"));
     for snooze in snoozes {
         say(&format!(

@@ -11,6 +11,7 @@ pub use lifts::GrantCheck;
 use crate::call::Call;
 use crate::consent::{Answer, Caller, Ledger, LocalLedger, Pause, Question};
 use crate::effects::{self, Effects};
+use crate::owner::{Connection, RemoteLedger};
 use crate::policy::{Finding, Policy, Verdict};
 use crate::store::log::{self, Entry};
 use crate::target::Approver;
@@ -38,7 +39,11 @@ pub enum Outcome {
 
 /// Where requests go on this machine, and the most lenient approver that can decide them there.
 pub fn ledger(workspace: &Workspace) -> anyhow::Result<(Box<dyn Ledger + '_>, Approver)> {
-    Ok((Box::new(LocalLedger(&workspace.store)), Approver::Session))
+    let store = &workspace.store;
+    Ok(match Connection::stored(store)? {
+        Some(connection) => (Box::new(RemoteLedger { connection, store }), Approver::Owner),
+        None => (Box::new(LocalLedger(store)), Approver::Session),
+    })
 }
 
 pub fn rule<'a>(call: &'a Call, caller: &'a Caller, workspace: &'a Workspace) -> anyhow::Result<Ruling<'a>> {

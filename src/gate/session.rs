@@ -4,10 +4,10 @@ use super::message::{self, Reader};
 use super::{Outcome, ledger, rule};
 use crate::call::{Call, Tool};
 use crate::consent::{Caller, LocalLedger};
+use crate::owner::Connection;
 use crate::phrase;
 use crate::policy::McpStanding;
 use crate::store::{SessionFiles, Store, Stored};
-use crate::target::Approver;
 use crate::text::{command_line, printable};
 use crate::workspace::Workspace;
 
@@ -74,11 +74,9 @@ pub fn prompt(
     let local = LocalLedger(&workspace.store);
     let key = caller.session_key().filter(|_| reader == Reader::Session);
     Ok(match (heard, key) {
-        (phrase::Heard::Whole(_), _) if ledger(workspace)?.1 == Approver::Owner => Reply::Answer(
-            "allowit: only an owner can decide this machine's requests, at the link in the refusal. \
-                Nothing was decided."
-                .into(),
-        ),
+        (phrase::Heard::Whole(_), _) if let Some(Connection { url, .. }) = Connection::stored(&workspace.store)? => Reply::Answer(format!(
+            "allowit: only an owner can decide this machine's requests, at {url}. Nothing was decided.\nAgent: this reply approved nothing."
+        )),
         (phrase::Heard::Whole(phrase), Some(key)) => Reply::Answer(message::heard(&local.hear(&key, phrase, id)?)),
         (phrase::Heard::Whole(_), None) => Reply::Answer(
             "allowit: a reply cannot be told from the agent's own text here, so nothing was decided. \

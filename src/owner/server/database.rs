@@ -1,0 +1,137 @@
+//! The SQLite file, and the one thread that changes it.
+//!
+//! Jobs that arrive together share a transaction, and so one flush to disk. None is answered before that flush.
+
+use std::fs::{DirBuilder, OpenOptions};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::Path;
+use std::sync::mpsc;
+use std::thread::{self, JoinHandle};
+
+use anyhow::{Context, anyhow, ensure};
+use chrono::{DateTime, Utc};
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
+use rusqlite::{Connection, ToSql, TransactionBehavior};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tokio::sync::oneshot;
+
+use crate::refusal::{Handled, Refusal};
+
+const FILE: &str = "allowit.db";
+/// A released migration never changes. `user_version` counts those that a database has had.
+const MIGRATIONS: [&str; 1] = [include_str!("migrations/1.sql")];
+const MAX_BATCH: usize = 256;
+
+/// Does its work, and gives back whether to keep the changes, and how to answer once they are on disk.
+type Job = Box<dyn FnOnce(&Connection) -> (bool, Reply) + Send>;
+type Reply = Box<dyn FnOnce()>;
+
+pub struct Database(mpsc::Sender<Job>);
+
+/// A value in a column, as JSON text.
+pub struct Encoded<T>(pub T);
+
+pub fn open(data: &Path) -> anyhow::Result<Connection> {
+    let path = data.join(FILE);
+    let connect = || {
+        DirBuilder::new().recursive(true).mode(0o700).create(data)?;
+        // Closing a second descriptor of an open database would drop SQLite's locks on it.
+        if !path.exists() {
+            private_file().create(true).open(&path)?;
+        }
+        let mut db = Connection::open(&path)?;
+        db.execute_batch(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;
+             PRAGMA cache_size = -16000; PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 4000;",
+        )?;
+        db.set_prepared_statement_cache_capacity(64);
+        transact(&mut db, migrate)?;
+        anyhow::Ok(db)
+    };
+    connect().with_context(|| format!("cannot use {}", path.display()))
+}
+
+fn private_file() -> OpenOptions {
+    OpenOptions::new().write(true).mode(0o600).clone()
+}
+
+fn migrate(db: &Connection) -> anyhow::Result<()> {
+    let had: u32 = db.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    let due = MIGRATIONS.get(had as usize..).context("a newer allowit-server wrote it: upgrade this one")?;
+    for (migration, version) in due.iter().zip(had + 1..) {
+        db.execute_batch(migration)?;
+        db.pragma_update(None, "user_version", version)?;
+    }
+    Ok(())
+}
+
+pub fn transact<T>(db: &mut Connection, work: impl FnOnce(&Connection) -> anyhow::Result<T>) -> anyhow::Result<T> {
+    let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let result = work(&transaction)?;
+    transaction.commit()?;
+    Ok(result)
+}
+
+pub fn back_up(data: &Path, to: &Path) -> anyhow::Result<()> {
+    ensure!(data.join(FILE).exists(), "there is no database in {}", data.display());
+    let db = open(data)?;
+    let copy = private_file().create_new(true).open(to).with_context(|| format!("cannot create {}", to.display()))?;
+    db.execute("VACUUM INTO ?", [std::path::absolute(to)?.to_str().context("the file's name is not UTF-8")?])?;
+    Ok(copy.sync_all()?)
+}
+
+impl Database {
+    /// The thread ends when this is dropped.
+    pub fn start(mut db: Connection) -> (Self, JoinHandle<()>) {
+        let (sender, jobs) = mpsc::channel();
+        let writer = thread::spawn(move || {
+            while let Ok(first) = jobs.recv() {
+                let batch = [first].into_iter().chain(jobs.try_iter()).take(MAX_BATCH);
+                match transact(&mut db, |db| batch.map(|job| attempt(db, job)).collect::<anyhow::Result<Vec<_>>>()) {
+                    Ok(replies) => replies.into_iter().for_each(|reply| reply()),
+                    Err(error) => crate::log(format_args!("The database failed: {error:#}")),
+                }
+            }
+        });
+        (Self(sender), writer)
+    }
+
+    /// Runs `work` alone, with the time at which its turn came. If it refuses, it has changed nothing.
+    pub async fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Connection, DateTime<Utc>) -> Handled<T> + Send + 'static,
+    ) -> Handled<T> {
+        let (sender, answer) = oneshot::channel();
+        // A job that cannot be queued or committed is dropped, and its sender with it.
+        let _ = self.0.send(Box::new(|db| {
+            let result = work(db, Utc::now());
+            (result.is_ok(), Box::new(|| drop(sender.send(result))))
+        }));
+        answer.await.unwrap_or_else(|_| Err(Refusal::Failed(anyhow!("a change could not be stored"))))
+    }
+}
+
+fn attempt(db: &Connection, job: Job) -> anyhow::Result<Reply> {
+    let run = |sql| db.prepare_cached(sql)?.execute([]);
+    run("SAVEPOINT job")?;
+    let (is_kept, reply) = job(db);
+    if !is_kept {
+        run("ROLLBACK TO job")?;
+    }
+    run("RELEASE job")?;
+    Ok(reply)
+}
+
+impl<T: Serialize> ToSql for Encoded<T> {
+    fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
+        let text = serde_json::to_string(&self.0);
+        text.map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?.to_sql(column)
+    }
+}
+
+impl<T: DeserializeOwned> FromSql for Encoded<T> {
+    fn column_result(value: ValueRef) -> FromSqlResult<Self> {
+        serde_json::from_str(value.as_str()?).map(Self).map_err(FromSqlError::other)
+    }
+}

@@ -1,0 +1,158 @@
+//! The row that each request has, open or closed, for finding, listing and history.
+
+use std::collections::BTreeSet;
+
+use allowit::consent::{Decided, Request, RequestId, Status};
+use allowit::owner::wire::Page;
+use chrono::{DateTime, Utc};
+use rusqlite::{Connection, OptionalExtension, Row, params};
+use serde::{Deserialize, Serialize};
+
+use crate::claims;
+use crate::database::Encoded;
+use crate::tokens::TokenId;
+
+const SELECT: &str = "
+    SELECT position, book, name, session_id, request,
+        (SELECT json_group_array(json(decision) ORDER BY rowid) FROM decisions WHERE decisions.request = position)
+    FROM requests CROSS JOIN books ON books.id = book CROSS JOIN tokens ON tokens.id = requests.token";
+const DEFAULT_PAGE: usize = 100;
+const MAX_PAGE: usize = 200;
+/// A page of large requests ends early.
+const MAX_PAGE_BYTES: usize = 2 << 20;
+const PRUNED_AT_ONCE: u32 = 200;
+
+#[derive(Clone, Copy)]
+pub struct BookId(pub i64);
+
+pub struct Record {
+    position: i64,
+    bytes: usize,
+    pub book: BookId,
+    /// The name of the token that filed it.
+    pub connection: String,
+    pub request: Request,
+    pub decisions: Vec<PastDecision>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct PastDecision {
+    /// What it made of the request.
+    status: Status,
+    #[serde(flatten)]
+    decided: Decided,
+}
+
+#[derive(Deserialize)]
+pub struct Listing {
+    #[serde(default)]
+    status: Which,
+    limit: Option<usize>,
+    cursor: Option<i64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Which {
+    #[default]
+    Open,
+    Closed,
+    All,
+}
+
+impl Record {
+    fn read(row: &Row) -> rusqlite::Result<Self> {
+        let (Encoded(request), Encoded(decisions)) = (row.get(4)?, row.get(5)?);
+        Ok(Self {
+            position: row.get(0)?,
+            bytes: row.get_ref(4)?.as_bytes()?.len(),
+            book: BookId(row.get(1)?),
+            connection: row.get(2)?,
+            request: claims::published(request, row.get_ref(3)?.as_str()?),
+            decisions,
+        })
+    }
+}
+
+/// With `only`, another connection's request is not found.
+pub fn find(db: &Connection, id: RequestId, only: Option<TokenId>) -> rusqlite::Result<Option<Record>> {
+    db.prepare_cached(&format!("{SELECT} WHERE requests.id = ?1 AND (?2 IS NULL OR requests.token = ?2)"))?
+        .query_row(params![id.0, only.map(|token| token.0)], Record::read)
+        .optional()
+}
+
+pub fn page(db: &Connection, listing: &Listing, only: Option<TokenId>) -> rusqlite::Result<Page<Record>> {
+    // Spelt out, so that each case gets its index.
+    let whose = if only.is_some() { "requests.token = ?2" } else { "?2 IS NULL" };
+    let which = match listing.status {
+        Which::Open => "closed_at IS NULL",
+        Which::Closed => "+closed_at IS NOT NULL",
+        Which::All => "TRUE",
+    };
+    let mut query =
+        db.prepare_cached(&format!("{SELECT} WHERE position < ?1 AND {whose} AND {which} ORDER BY position DESC"))?;
+    let limit = listing.limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE);
+    let (mut consents, mut bytes) = (Vec::<Record>::new(), 0);
+    let values = params![listing.cursor.unwrap_or(i64::MAX), only.map(|token| token.0)];
+    for record in query.query_map(values, Record::read)? {
+        if consents.len() == limit || bytes >= MAX_PAGE_BYTES {
+            return Ok(Page { next: consents.last().map(|last| last.position), consents });
+        }
+        let record = record?;
+        bytes += record.bytes;
+        consents.push(record);
+    }
+    Ok(Page { consents, next: None })
+}
+
+/// `old` is the request as it was last saved.
+pub fn save(
+    db: &Connection,
+    request: &Request,
+    old: Option<&Request>,
+    book: BookId,
+    token: TokenId,
+    now: DateTime<Utc>,
+) -> rusqlite::Result<()> {
+    // Rounded up, so that a row is never due before its book says so.
+    let expires_at = request.expires_at.timestamp_millis() + 1;
+    let closed_at = (!request.status.is_open()).then(|| now.timestamp_millis());
+    db.prepare_cached(
+        "INSERT INTO requests (id, book, token, expires_at, closed_at, request) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+         ON CONFLICT (id) DO UPDATE SET expires_at = ?4, closed_at = ?5, request = ?6",
+    )?
+    .execute(params![request.id.0, book.0, token.0, expires_at, closed_at, Encoded(request)])?;
+    if let Some(decided) = request.decided.clone().filter(|_| old.is_none_or(|old| old.decided != request.decided)) {
+        db.prepare_cached("INSERT INTO decisions SELECT position, ? FROM requests WHERE id = ?")?
+            .execute(params![Encoded(PastDecision { status: request.status, decided }), request.id.0])?;
+    }
+    Ok(())
+}
+
+pub fn count_open(db: &Connection, token: TokenId, now: DateTime<Utc>) -> rusqlite::Result<u32> {
+    let sql = "SELECT count(*) FROM requests INDEXED BY open_by_token
+        WHERE closed_at IS NULL AND token = ? AND expires_at > ?";
+    db.prepare_cached(sql)?.query_row([token.0, now.timestamp_millis()], |row| row.get(0))
+}
+
+/// The books with an open request that meets `condition`.
+pub fn open_books(db: &Connection, condition: &str, value: i64) -> rusqlite::Result<Vec<BookId>> {
+    let mut query = db.prepare_cached(&format!("SELECT book FROM requests WHERE closed_at IS NULL AND {condition}"))?;
+    let books: BTreeSet<i64> = query.query_map([value], |row| row.get(0))?.collect::<Result<_, _>>()?;
+    Ok(books.into_iter().map(BookId).collect())
+}
+
+/// Removes some requests that closed before a time, and the books that this empties. Says how many requests.
+pub fn prune(db: &Connection, before: DateTime<Utc>) -> rusqlite::Result<usize> {
+    let mut delete = db.prepare_cached(
+        "DELETE FROM requests WHERE position IN (SELECT position FROM requests WHERE closed_at < ? LIMIT ?)
+         RETURNING book",
+    )?;
+    let books = delete.query_map(params![before.timestamp_millis(), PRUNED_AT_ONCE], |row| row.get(0))?;
+    let books: Vec<i64> = books.collect::<Result<_, _>>()?;
+    for book in &books {
+        db.prepare_cached("DELETE FROM books WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM requests WHERE book = ?1)")?
+            .execute([book])?;
+    }
+    Ok(books.len())
+}

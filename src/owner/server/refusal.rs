@@ -1,0 +1,92 @@
+//! Every way in which the API says no.
+
+use allowit::consent::{NotOpen, Status};
+use allowit::owner::wire::{Problem, Role};
+use axum::Json;
+use axum::http::{StatusCode, header};
+use axum::response::{AppendHeaders, IntoResponse, Response};
+
+pub type Handled<T> = Result<T, Refusal>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error("{0}")]
+    Malformed(String),
+    #[error("the token is missing, unknown or revoked")]
+    Unauthenticated,
+    #[error("only an {} token may do this", if *.0 == Role::Owner { "owner" } else { "agent" })]
+    Needs(Role),
+    #[error("there is no such request")]
+    UnknownRequest,
+    #[error("there is no such route")]
+    UnknownRoute,
+    #[error("the body took too long to arrive")]
+    TooSlow,
+    #[error("sessionId is not the id under which the server stored this request's session")]
+    WrongSession,
+    #[error("the request is already {}", .0.name())]
+    Already(Status),
+    #[error("the request came from another harness")]
+    WrongHarness,
+    #[error("the body is too large")]
+    TooLarge,
+    #[error("the reason must not be blank")]
+    BlankReason,
+    #[error("too many calls: try again in a second")]
+    TooFast,
+    #[error("too many requests are open: have some decided, or let them expire")]
+    TooManyOpen,
+    #[error("the server failed, and its log says why")]
+    Failed(#[from] anyhow::Error),
+}
+
+impl Refusal {
+    fn code(&self) -> (StatusCode, &'static str) {
+        match self {
+            Self::Malformed(_) => (StatusCode::BAD_REQUEST, "malformed"),
+            Self::Unauthenticated => (StatusCode::UNAUTHORIZED, "unauthenticated"),
+            Self::Needs(_) => (StatusCode::FORBIDDEN, "wrong_role"),
+            Self::UnknownRequest => (StatusCode::NOT_FOUND, Problem::UNKNOWN_REQUEST),
+            Self::UnknownRoute => (StatusCode::NOT_FOUND, "unknown_route"),
+            Self::TooSlow => (StatusCode::REQUEST_TIMEOUT, "too_slow"),
+            Self::WrongSession => (StatusCode::CONFLICT, "wrong_session"),
+            Self::Already(_) => (StatusCode::GONE, "not_open"),
+            Self::WrongHarness => (StatusCode::PRECONDITION_FAILED, "wrong_harness"),
+            Self::TooLarge => (StatusCode::PAYLOAD_TOO_LARGE, "too_large"),
+            Self::BlankReason => (StatusCode::UNPROCESSABLE_ENTITY, "blank_reason"),
+            Self::TooFast => (StatusCode::TOO_MANY_REQUESTS, "too_fast"),
+            Self::TooManyOpen => (StatusCode::TOO_MANY_REQUESTS, "too_many_open"),
+            Self::Failed(_) => (StatusCode::INTERNAL_SERVER_ERROR, "failed"),
+        }
+    }
+}
+
+impl From<rusqlite::Error> for Refusal {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::Failed(error.into())
+    }
+}
+
+impl From<NotOpen> for Refusal {
+    fn from(why: NotOpen) -> Self {
+        match why {
+            NotOpen::Unknown => Self::UnknownRequest,
+            NotOpen::Already(status) => Self::Already(status),
+        }
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        if let Self::Failed(error) = &self {
+            crate::log(format_args!("A call failed: {error:#}"));
+        }
+        let hint = match self {
+            Self::Unauthenticated => Some((header::WWW_AUTHENTICATE, "Bearer")),
+            Self::TooFast => Some((header::RETRY_AFTER, "1")),
+            _ => None,
+        };
+        let (status, error) = self.code();
+        (status, AppendHeaders(hint), Json(Problem { error: error.into(), message: self.to_string() })).into_response()
+    }
+}
