@@ -1,0 +1,14 @@
+//! Owner approval from outside: the real server on loopback, and the real hook in a scratch home.
+
+// Clippy's exemption for tests does not reach their helpers.
+#![allow(clippy::unwrap_used)]
+
+mod api;
+mod connected;
+mod contract;
+mod faults;
+mod machine;
+mod onboard;
+mod operation;
+mod server;
+mod tls;
