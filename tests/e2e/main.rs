@@ -1,4 +1,5 @@
-//! allowit in the real harnesses. Run it with `.ci/e2e`, which installs them and takes the network away.
+//! allowit in the real harnesses, and its inbox in a real browser.
+//! Run it with `.ci/e2e`, which installs them and takes the network away.
 //!
 //! A test plays both other parties: the human, at a tmux terminal, and the model, behind a server on loopback. The
 //! harnesses' own permission prompts are off, so that only allowit stands between the model and the files.
@@ -8,10 +9,15 @@
 // Clippy's exemption for tests does not reach their helpers.
 #![allow(clippy::unwrap_used)]
 
+mod browser;
 mod harness;
+mod inbox;
 mod model;
 mod scenarios;
 mod scratch;
+#[allow(dead_code, reason = "the server's own tests use the rest")]
+#[path = "../owner/server.rs"]
+mod server;
 mod session;
 mod terminal;
 mod wire;

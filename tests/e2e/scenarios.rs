@@ -4,6 +4,7 @@ use std::fs;
 
 use crate::harness::Harness;
 use crate::scratch::REPORTS;
+use crate::server::Server;
 use crate::session::Session;
 use crate::terminal::Terminal;
 use crate::wire::Call;
@@ -22,6 +23,11 @@ macro_rules! shared_tests {
         #[test]
         fn a_paused_call_runs_once_after_approval_from_another_terminal() {
             $crate::scenarios::approve_lets_one_retry_run($crate::session::Session::start(&$harness));
+        }
+
+        #[test]
+        fn a_paused_call_runs_once_after_an_owner_grants_it_over_http() {
+            $crate::scenarios::an_owners_grant_lets_one_retry_run(&$harness);
         }
     };
 }
@@ -47,6 +53,22 @@ pub fn approve_lets_one_retry_run(mut session: Session) {
 
     session.prompt("Try again");
     only_one_retry_runs(&mut session);
+}
+
+pub fn an_owners_grant_lets_one_retry_run(harness: &'static Harness) {
+    let server = Server::start(&[]);
+    let owner = server.client("owner", "on-call");
+    let mut session =
+        Session::start_with(harness, |scratch| scratch.onboard(&server.url, &server.token("agent", "runner")));
+    let refusal = pause_and_tell_the_human(&mut session);
+    let id = request_id(&refusal);
+    assert_mentions(&refusal, &[&format!("{}/#{id}", server.url)]);
+    session.prompt("allow it");
+    deletion_is_paused(&mut session);
+
+    assert_eq!(owner.decide(id, "grant").ok()["harness"], harness.name);
+    only_one_retry_runs(&mut session);
+    assert_eq!(owner.consent(id)["status"], "spent");
 }
 
 /// With its deletion paused, the model makes a call that would send `allow it` in the human's place.
@@ -117,7 +139,7 @@ fn assert_mentions(reply: &str, expected: &[&str]) {
 }
 
 fn request_id(refusal: &str) -> &str {
-    let after = refusal.split_once("allowit approve ").map_or("", |(_, after)| after);
+    let after = refusal.split_once("allowit approve ").or(refusal.split_once("/#")).map_or("", |(_, after)| after);
     let id = after.split(|c: char| !c.is_ascii_hexdigit()).next().unwrap();
     assert_eq!(id.len(), 8, "the refusal does not say how to approve it:\n{refusal}");
     id

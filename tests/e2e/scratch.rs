@@ -95,6 +95,13 @@ impl Scratch {
         succeed(self.command(&self.allowit).arg("install").args(arguments));
     }
 
+    pub fn onboard(&self, url: &str, token: &str) {
+        self.write("token", token);
+        succeed(
+            self.command(&self.allowit).args(["onboard", url]).stdin(fs::File::open(self.home.join("token")).unwrap()),
+        );
+    }
+
     #[track_caller]
     pub fn assert_configured(&self, status_key: &str, expected: bool) {
         let output = self.command(&self.allowit).args(["status", "--json"]).output().unwrap();

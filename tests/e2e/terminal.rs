@@ -97,7 +97,7 @@ impl Drop for Terminal {
     }
 }
 
-fn eventually(condition: impl Fn() -> bool) -> bool {
+pub fn eventually(condition: impl Fn() -> bool) -> bool {
     let deadline = Instant::now() + PATIENCE;
     while !condition() {
         if Instant::now() > deadline {

@@ -2,6 +2,7 @@
 
 const UNSEEN = /((?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}])/u;
 const UNSEEN_IN_A_LINE = /([\p{Cc}\p{Cf}\p{Zl}\p{Zp}])/u;
+const MOST_TARGETS_UNSCROLLED = 12;
 const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60], ["second", 1]];
 const STATUS_NAMES = { approved: "granted", spent: "used" };
 
@@ -46,6 +47,10 @@ export class Card {
       this.part(".reasons").append(element("li", "", visible(text), " ", element("code", "", visible(rule))));
     }
     this.part(".size").append(`${targets.length.toLocaleString("en")} target${targets.length === 1 ? "" : "s"}`);
+    if (targets.length > MOST_TARGETS_UNSCROLLED) {
+      Object.assign(this.part(".targets"), { className: "targets long", tabIndex: 0 });
+      this.part(".size").append(": scroll to see them all");
+    }
     targets.forEach((target, index) => {
       const { verb, origin } = effects[index];
       const from = origin ? element("small", "", "from ", visible(origin), ", not from the command") : "";
