@@ -7,53 +7,53 @@ use std::{io, thread};
 
 use serde_json::json;
 
-use crate::machine::{CONNECTION, DELETE, Machine};
+use crate::world::{ASK, World};
 
 /// A machine whose server is a bare socket.
-fn connected_to_a_socket() -> (Machine, TcpListener) {
-    let (machine, socket) = (Machine::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+fn connected_to_a_socket() -> (World, TcpListener) {
+    let (world, socket) = (World::guarded(), TcpListener::bind("127.0.0.1:0").unwrap());
     let url = format!("http://{}", socket.local_addr().unwrap());
-    machine.write(CONNECTION, &json!({"version": 1, "data": {"url": url, "token": "allowit_test"}}).to_string());
-    (machine, socket)
+    world.store_connection(&json!({"version": 1, "data": {"url": url, "token": "allowit_test"}}).to_string());
+    (world, socket)
 }
 
 fn assert_refusal_and_status_say(why: &str, answer: impl Fn(&mut TcpStream) -> io::Result<()> + Send + 'static) {
-    let (machine, socket) = connected_to_a_socket();
+    let (world, socket) = connected_to_a_socket();
     thread::spawn(move || {
         for mut stream in socket.incoming().flatten() {
             let _ = stream.read(&mut [0]).and_then(|_| answer(&mut stream));
             let _ = io::copy(&mut stream, &mut io::sink());
         }
     });
-    machine.call(DELETE).refuses(why);
-    machine.run(&["status"], "").is(1, why);
+    world.stops(ASK, why);
+    world.cli(&["status"]).exits(1).says(why);
 }
 
 #[test]
 fn whatever_does_not_ask_never_touches_the_network() {
-    let (machine, socket) = connected_to_a_socket();
-    machine.call("ls").passes();
-    machine.call("allowit trust").refuses("blocked");
-    machine.prompt("Carry on").passes();
-    machine.prompt("allow it").is(0, "only an owner");
-    machine.run(&["check", DELETE], "").is(1, "reports");
-    machine.run(&["run", "--", "true"], "").passes();
-    machine.end_session();
+    let (world, socket) = connected_to_a_socket();
+    world.passes("ls");
+    world.stops("allowit trust", "blocked");
+    world.say("Carry on");
+    world.say("allow it").says("only an owner");
+    world.cli(&["check", ASK]).exits(1).says("reports");
+    world.cli(&["run", "--", "true"]).exits(0);
+    world.end_session();
     socket.set_nonblocking(true).unwrap();
     assert_eq!(socket.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
 }
 
 #[test]
 fn a_server_that_is_down_or_has_revoked_the_token_refuses_even_a_granted_call() {
-    let (mut server, owner, machine) = Machine::connected();
-    owner.decide(&machine.pause(), "grant").ok();
+    let (mut server, owner, world) = World::connected();
+    owner.decide(&world.pause(), "grant").ok();
     server.kill();
-    machine.call(DELETE).refuses("cannot be reached");
-    machine.run(&["status"], "").is(1, "cannot be reached").is(1, &server.url);
+    world.stops(ASK, "cannot be reached");
+    world.cli(&["status"]).exits(1).says("cannot be reached").says(&server.url);
     server.restart(&[]);
     assert!(server.command().args(["token", "revoke", "runner"]).output().unwrap().status.success());
-    machine.call(DELETE).refuses("revoked");
-    machine.run(&["status"], "").is(1, "revoked");
+    world.stops(ASK, "revoked");
+    world.cli(&["status"]).exits(1).says("revoked");
 }
 
 #[test]

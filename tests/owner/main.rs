@@ -11,4 +11,10 @@ mod machine;
 mod onboard;
 mod operation;
 mod server;
+#[allow(dead_code, reason = "the other suites use the rest")]
+#[path = "../cli/terminal.rs"]
+mod terminal;
 mod tls;
+#[allow(dead_code, reason = "the other suites use the rest")]
+#[path = "../cli/world.rs"]
+mod world;

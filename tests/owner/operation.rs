@@ -7,11 +7,11 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use assert_cmd::assert::OutputAssertExt;
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::contract::team;
 use crate::server::{self, Client, Server, question};
+use crate::world::Reply;
 
 /// Only a failing test waits this long.
 #[track_caller]
@@ -49,11 +49,11 @@ fn the_data_is_private_and_holds_no_token_and_no_session_id_of_a_harness() {
 fn revoking_a_token_stops_it_at_once_and_cancels_its_requests() {
     let (server, owner, agent) = team();
     let id = agent.file(&question("s", &["a"]));
-    server.command().args(["token", "create", "--role", "owner", "runner"]).assert().code(2);
-    server.command().args(["token", "revoke", "runner"]).assert().success();
+    Reply::of(server.command().args(["token", "create", "--role", "owner", "runner"]), "").exits(2);
+    Reply::of(server.command().args(["token", "revoke", "runner"]), "").exits(0);
     assert_eq!(agent.get("whoami").status, 401);
     assert_eq!(owner.consent(&id)["status"], "cancelled");
-    let listed = String::from_utf8(server.command().args(["token", "list"]).output().unwrap().stdout).unwrap();
+    let listed = Reply::of(server.command().args(["token", "list"]), "").stdout;
     assert!(listed.starts_with("owner") && listed.ends_with("on-call\n"), "{listed}");
     assert!(server.client("agent", "runner").listed("?status=all").is_empty());
 }
@@ -126,8 +126,8 @@ fn a_backup_of_a_running_server_can_be_served() {
     let denied = owner.decide(&agent.file(&question("s", &["a"])), "deny").ok();
     let restored = tempfile::tempdir().unwrap();
     let mut back_up = server.command();
-    back_up.arg("backup").arg(restored.path().join("allowit.db")).assert().success();
-    back_up.assert().code(2);
+    Reply::of(back_up.arg("backup").arg(restored.path().join("allowit.db")), "").exits(0);
+    Reply::of(&mut back_up, "").exits(2).says("exists");
     agent.file(&question("later", &["a"]));
     server.kill();
     server.data = restored;
@@ -142,6 +142,5 @@ fn a_database_from_a_newer_version_is_refused() {
         .unwrap()
         .pragma_update(None, "user_version", 99)
         .unwrap();
-    let refused = server::command(data.path().into()).args(["token", "list"]).assert().code(2);
-    assert!(String::from_utf8_lossy(&refused.get_output().stderr).contains("newer"));
+    Reply::of(server::command(data.path().into()).args(["token", "list"]), "").exits(2).says("newer");
 }

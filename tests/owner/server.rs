@@ -73,12 +73,12 @@ impl Drop for Server {
 
 pub fn command(data: PathBuf) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_allowit-server"));
-    command.env_clear().arg("--data").arg(data);
+    command.env_clear().arg("--data").arg(data).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }
 
 fn serve(mut command: Command, address: &str, options: &[&str]) -> (Child, String) {
-    command.args(["serve", "--listen", address]).args(options).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command.args(["serve", "--listen", address]).args(options);
     let (mut process, mut line) = (command.spawn().unwrap(), String::new());
     BufReader::new(process.stdout.take().unwrap()).read_line(&mut line).unwrap();
     match line.trim().strip_prefix("Listening on ") {

@@ -9,8 +9,8 @@ use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair}
 use rustls::pki_types::PrivateKeyDer;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 
-use crate::machine::{DELETE, Machine};
 use crate::server::Server;
+use crate::world::{ASK, BINARY, Reply, World};
 
 /// Starts a proxy with a certificate for `name` from a new authority. Gives its URL, and that authority in PEM.
 fn proxy(server: &Server, name: &str) -> (String, String) {
@@ -47,40 +47,41 @@ fn relay(client: impl Read + Write, behind: &str) -> io::Result<()> {
     client.get_mut().flush()
 }
 
+fn trusting(world: &World, arguments: &[&str], input: &str) -> Reply {
+    Reply::of(world.command(BINARY).args(arguments).env("SSL_CERT_FILE", "ca.pem"), input)
+}
+
 #[test]
 fn a_private_authority_is_trusted_only_while_ssl_cert_file_names_it() {
-    let (server, mut machine) = (Server::start(&[]), Machine::new());
+    let (server, world) = (Server::start(&[]), World::guarded());
     let (url, authority) = proxy(&server, "localhost");
-    machine.write("ca.pem", &authority);
-    machine.env.push(("SSL_CERT_FILE", machine.path("ca.pem").display().to_string()));
-    machine.run(&["onboard", &url], &server.token("agent", "runner")).is(0, "Connected");
-    server.client("owner", "on-call").decide(&machine.pause(), "grant").ok();
-    let trusting = std::mem::take(&mut machine.env);
-    machine.call(DELETE).refuses("certificate");
-    machine.env = trusting;
-    machine.call(DELETE).passes();
+    world.write("ca.pem", &authority);
+    trusting(&world, &["onboard", &url], &server.token("agent", "runner")).exits(0);
+    let ask = || trusting(&world, &["hook", "claude-code"], &world.ask_payload());
+    ask().says(&format!("{url}/#"));
+    let owner = server.client("owner", "on-call");
+    owner.decide(owner.listed("")[0]["id"].as_str().unwrap(), "grant").ok();
+    world.stops(ASK, "certificate");
+    assert_eq!(ask().stdout, "");
 }
 
 #[test]
 fn an_authority_given_at_onboarding_is_kept_and_no_variable_overrides_it() {
-    let (server, mut machine) = (Server::start(&[]), Machine::new());
+    let (server, world) = (Server::start(&[]), World::guarded());
     let ((url, authority), (_, another)) = (proxy(&server, "localhost"), proxy(&server, "localhost"));
     let token = server.token("agent", "runner");
-    machine.write("app/ca.pem", &authority);
-    machine.write("app/another.pem", &another);
-    machine.env.push(("SSL_CERT_FILE", "ca.pem".into()));
-    machine.run(&["onboard", &url, "--ca-file", "another.pem"], &token).is(2, "certificate");
-    machine.run(&["onboard", &url, "--ca-file", "ca.pem"], &token).is(0, "Connected");
-    machine.write("app/ca.pem", "");
-    machine.call(DELETE).refuses(&format!("{url}/#"));
+    world.write("ca.pem", &authority);
+    world.write("another.pem", &another);
+    trusting(&world, &["onboard", &url, "--ca-file", "another.pem"], &token).exits(2).says("certificate");
+    world.onboard(&[&url, "--ca-file", "ca.pem"], &token).exits(0).says("Connected");
+    world.write("ca.pem", "");
+    world.stops(ASK, &format!("{url}/#"));
 }
 
 #[test]
 fn a_certificate_for_another_name_is_refused() {
-    let (server, machine) = (Server::start(&[]), Machine::new());
+    let (server, world) = (Server::start(&[]), World::guarded());
     let (url, authority) = proxy(&server, "another.example");
-    machine.write("app/ca.pem", &authority);
-    machine
-        .run(&["onboard", &url, "--ca-file", "ca.pem"], &server.token("agent", "runner"))
-        .is(2, "not valid for name");
+    world.write("ca.pem", &authority);
+    world.onboard(&[&url, "--ca-file", "ca.pem"], &server.token("agent", "runner")).exits(2).says("not valid for name");
 }
