@@ -4,13 +4,14 @@ use chrono::Utc;
 use serde_json::json;
 
 use super::output::{self, coloured, say};
-use super::{Finished, Here, exit_code};
-use crate::consent::{Status, authenticator, snooze};
+use super::{Finished, Here, authorize, exit_code};
+use crate::consent::snooze::{self, Snooze};
+use crate::consent::{Status, authenticator};
 use crate::gate;
-use crate::harness::HARNESSES;
-use crate::harness::setup::Problem;
+use crate::harness::setup::{Health, Problem};
+use crate::harness::{HARNESSES, Harness};
 use crate::owner::Connection;
-use crate::policy::{McpMode, Policy};
+use crate::policy::{self, McpMode, Policy};
 use crate::text::{self, printable};
 
 #[derive(clap::Args)]
@@ -20,98 +21,125 @@ pub struct Args {
     json: bool,
 }
 
+/// Everything that `status` finds out.
+struct Report {
+    harnesses: [(&'static Harness, Health); HARNESSES.len()],
+    policy_files: Vec<String>,
+    /// `None` while the policy is broken.
+    mcp_mode: Option<McpMode>,
+    /// `None` while requests cannot be stored or read.
+    pending: Option<usize>,
+    server: Option<String>,
+    snoozes: Vec<Snooze>,
+    problems: Vec<Problem>,
+}
+
 pub fn run(args: &Args, here: &Here) -> Finished {
-    let workspace = &here.workspace;
-    let healths = HARNESSES.map(|harness| (harness, here.site().health(harness)));
-    let mut problems: Vec<_> = healths.iter().flat_map(|(_, health)| health.problems.clone()).collect();
-    let has_hook = healths.iter().any(|(_, health)| health.fires);
-    for (harness, _) in healths
-        .iter()
-        .filter(|(harness, health)| health.files.is_empty() && harness.setup.is_on_this_machine(&workspace.dirs))
-    {
-        problems.push(Problem::new(
-            format!("{} is on this machine, and has no hook", harness.title),
-            format!("allowit install {}", harness.name),
-        ));
-    }
-    if !has_hook && problems.is_empty() {
-        problems.push(Problem::new("No hook is installed", "allowit install"));
-    }
-
-    let policy = Policy::at(&here.cwd, workspace);
-    let faulty = policy
-        .layers
-        .iter()
-        .flat_map(|layer| &layer.rules)
-        .filter_map(|rule| Some(format!("rule `{}`: {}", rule.id, rule.faulty_regex()?)));
-    let policy_errors: Vec<_> = policy.errors.iter().map(ToString::to_string).chain(faulty).collect();
-    problems.extend(policy_errors.iter().map(|error| Problem::new(error, "Mend it, then run `allowit test`")));
-
-    let requests = workspace
-        .store
-        .probe()
-        .map_err(Into::into)
-        .and_then(|()| authenticator::enrolled(&workspace.store))
-        .and_then(|_| gate::ledger(workspace)?.0.list(false));
-    if let Err(error) = &requests {
-        problems.push(Problem::new(format!("{error:#}"), "Until this is mended, every call that asks is refused"));
-    }
-    let pending = requests.iter().flatten().filter(|request| request.status == Status::Pending).count();
-    let server = Connection::stored(&workspace.store).ok().flatten().map(|connection| connection.url);
-    let snoozes = snooze::current(&workspace.store, workspace.project());
-    let is_active = has_hook && policy_errors.is_empty() && requests.is_ok();
-    let mode = policy_errors.is_empty().then(|| policy.mcp_mode());
-
+    let report = Report::of(here);
     if args.json {
+        report.print_json()?
+    } else {
+        report.print()
+    }
+    exit_code(report.is_active())
+}
+
+impl Report {
+    fn of(here: &Here) -> Self {
+        let (workspace, store) = (&here.workspace, &here.workspace.store);
+        let harnesses = HARNESSES.map(|harness| (harness, here.site().health(harness)));
+        let mut problems: Vec<_> = harnesses.iter().flat_map(|(_, health)| health.problems.clone()).collect();
+        for (harness, health) in &harnesses {
+            if health.files.is_empty() && harness.setup.is_on_this_machine(&workspace.dirs) {
+                let what = format!("{} is on this machine, and has no hook", harness.title);
+                problems.push(Problem::new(what, format!("allowit install {}", harness.name)));
+            }
+        }
+        if problems.is_empty() && !harnesses.iter().any(|(_, health)| health.fires) {
+            problems.push(Problem::new("No hook is installed", "allowit install"));
+        }
+
+        let policy = Policy::at(&here.cwd, workspace);
+        let rules = policy.layers.iter().flat_map(|layer| &layer.rules);
+        let faulty = rules.filter_map(|rule| Some(format!("rule `{}`: {}", rule.id, rule.faulty_regex()?)));
+        let mistakes: Vec<_> = policy.errors.iter().map(ToString::to_string).chain(faulty).collect();
+        problems.extend(mistakes.iter().map(|mistake| Problem::new(mistake, "Mend it, then run `allowit test`")));
+
+        let stored = store.probe().map_err(Into::into);
+        let requests = stored.and_then(|()| gate::ledger(workspace)?.0.list(false));
+        let grants = authorize::load(&policy::project_root(&here.cwd, workspace), here);
+        let faults = [
+            (requests.as_ref().err(), "Make that writable or reachable again. Until then, calls that ask are refused"),
+            (authenticator::enrolled(store).as_ref().err(), "Until you do, nothing can be approved from a terminal"),
+            (grants.as_ref().err(), "Mend it, or restore it from git. Until then, no standing grant counts"),
+        ]
+        .map(|(error, fix)| Some(Problem::new(format!("{:#}", error?), fix)));
+        problems.extend(faults.into_iter().flatten());
+
+        Self {
+            harnesses,
+            policy_files: policy.layers.iter().map(|layer| here.show(&layer.files[0])).collect(),
+            mcp_mode: mistakes.is_empty().then(|| policy.mcp_mode()),
+            pending: requests.ok().map(|all| all.iter().filter(|request| request.status == Status::Pending).count()),
+            server: Connection::stored(store).ok().flatten().map(|connection| connection.url),
+            snoozes: snooze::current(store, workspace.project()),
+            problems,
+        }
+    }
+
+    fn is_active(&self) -> bool {
+        self.harnesses.iter().any(|(_, health)| health.fires) && self.mcp_mode.is_some() && self.pending.is_some()
+    }
+
+    fn print_json(&self) -> anyhow::Result<()> {
+        let fires: BTreeMap<_, _> =
+            self.harnesses.iter().map(|(harness, health)| (harness.key, health.fires)).collect();
+        let snoozes: Vec<_> = self.snoozes.iter().map(|one| json!({"rule": one.rule, "until": one.until})).collect();
         output::json(&json!({
             "version": env!("CARGO_PKG_VERSION"),
-            "configuredHarnesses": healths.iter().map(|(harness, health)| (harness.key, health.fires)).collect::<BTreeMap<_, _>>(),
+            "configuredHarnesses": fires,
             "health": {
-                "enforcement": {"active": is_active, "mcpApprovalMode": mode},
-                "storage": {"ok": requests.is_ok()},
-                "policy": {"ok": policy_errors.is_empty()},
+                "enforcement": {"active": self.is_active(), "mcpApprovalMode": self.mcp_mode},
+                "storage": {"ok": self.pending.is_some()},
+                "policy": {"ok": self.mcp_mode.is_some()},
             },
-            "ownerServer": server,
-            "pending": pending,
-            "snoozes": snoozes.iter().map(|snooze| json!({"rule": snooze.rule, "until": snooze.until})).collect::<Vec<_>>(),
-            "problems": problems,
-        }))?;
-        return exit_code(is_active);
+            "ownerServer": self.server,
+            "pending": self.pending.unwrap_or(0),
+            "snoozes": snoozes,
+            "problems": self.problems,
+        }))
     }
-    say(&format!(
-        "allowit {} {}\n",
-        env!("CARGO_PKG_VERSION"),
-        coloured(if is_active { "is guarding here." } else { "is not guarding here." }, is_active)
-    ));
-    for (harness, health) in &healths {
-        let state = match (health.fires, health.files.is_empty()) {
-            (true, _) => coloured("guarded", true),
-            (false, false) => coloured("installed, but will not fire", false),
-            (false, true) => "no hook".into(),
-        };
-        say(&format!("  {:12} {state}", harness.title));
+
+    fn print(&self) {
+        let verdict = if self.is_active() { "is guarding here." } else { "is not guarding here." };
+        say(&format!("allowit {} {}\n", env!("CARGO_PKG_VERSION"), coloured(verdict, self.is_active())));
+        let row = |name: &str, value: &str| say(&format!("  {name:12} {value}"));
+        for (harness, health) in &self.harnesses {
+            row(
+                harness.title,
+                &match (health.fires, health.files.is_empty()) {
+                    (true, _) => coloured("guarded", true),
+                    (false, false) => coloured("installed, but will not fire", false),
+                    (false, true) => "no hook".into(),
+                },
+            );
+        }
+        say("");
+        match self.mcp_mode {
+            Some(mode) => {
+                row("Policy", &[&["the built-in rules".into()], &self.policy_files[..]].concat().join(", "));
+                row("MCP tools", if mode == McpMode::Enforce { "enforce" } else { "observe" });
+            }
+            None => row("Policy", "broken"),
+        }
+        self.server.iter().for_each(|url| row("Approver", &format!("an owner, at {url}")));
+        row("Pending", &self.pending.map_or("unknown".into(), |count| count.to_string()));
+        for Snooze { rule, until, .. } in &self.snoozes {
+            let rules = rule.as_deref().unwrap_or("the built-in asks");
+            row("Snoozed", &format!("{rules}, for {} more", text::duration(*until - Utc::now())));
+        }
+        for Problem { what, fix } in &self.problems {
+            say(&format!("\nProblem: {}\n    Fix: {}", printable(what), printable(fix)));
+        }
     }
-    let files: Vec<_> = policy.layers.iter().map(|layer| here.show(&layer.files[0])).collect();
-    let policies = if mode.is_none() {
-        "broken".into()
-    } else {
-        files.iter().fold("the built-in rules".into(), |all: String, file| format!("{all}, {file}"))
-    };
-    say(&format!("\n  Policy       {policies}"));
-    mode.iter().for_each(|mode| {
-        say(&format!("  MCP tools    {}", if *mode == McpMode::Enforce { "enforce" } else { "observe" }))
-    });
-    server.iter().for_each(|url| say(&format!("  Approver     an owner, at {url}")));
-    say(&format!("  Pending      {pending}"));
-    for snooze in snoozes {
-        say(&format!(
-            "  Snoozed      {}, for {} more",
-            snooze.rule.as_deref().unwrap_or("the built-in asks"),
-            text::duration(snooze.until - Utc::now())
-        ));
-    }
-    for problem in problems {
-        say(&format!("\nProblem: {}\n    Fix: {}", printable(&problem.what), printable(&problem.fix)));
-    }
-    exit_code(is_active)
 }

@@ -5,6 +5,7 @@ use super::{Finished, Here, harness_name, human};
 use crate::consent::authenticator;
 use crate::harness::setup::Level;
 use crate::harness::{HARNESSES, Harness};
+use crate::owner::Connection;
 use crate::text::printable;
 
 #[derive(clap::Args)]
@@ -18,9 +19,12 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, here: &Here) -> Finished {
-    // Purging would remove the second factor, and removing that needs it.
-    if args.purge && authenticator::enrolled(&here.workspace.store)?.is_some() {
+    // Purging removes the second factor and the connection to an owner, so it takes what removing those takes.
+    let is_enrolled = args.purge && authenticator::enrolled(&here.workspace.store)?.is_some();
+    if is_enrolled || (args.purge && !matches!(Connection::stored(&here.workspace.store), Ok(None))) {
         human::require("allowit uninstall --purge")?;
+    }
+    if is_enrolled {
         human::take_code(here)?;
     }
     let (mut status, mut removed) = (0, 0);

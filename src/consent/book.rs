@@ -207,7 +207,7 @@ impl Book {
             .filter(|request| request.question.likeness == question.likeness)
             .map(|request| request.churn + 1)
             .max();
-        // Requests that belong to no session have no "the pending one" for a phrase to mean, so they stand side by side.
+        // With no session there is no phrase that must mean one request, so they stand side by side.
         let old = self
             .requests
             .iter_mut()

@@ -74,20 +74,22 @@ impl Ruling<'_> {
         Ok(outcome)
     }
 
+    /// Nothing that needs consent runs unless that is on record.
     pub fn ask(&self, question: Question) -> anyhow::Result<Outcome> {
         let (ledger, floor) = ledger(self.workspace)?;
         anyhow::ensure!(question.approver < Approver::Owner || floor == Approver::Owner, message::NO_OWNER);
+        log::probe(&self.workspace.store)?;
         let entry =
             |outcome, request: &dyn ToString| Entry { request: Some(request.to_string()), ..question.entry(outcome) };
         Ok(match ledger.spend_or_file(Question { approver: question.approver.max(floor), ..question.clone() })? {
             Answer::Pass(permit) => {
                 if !permit.is_redelivery {
-                    self.log(entry(log::Outcome::Spent, &permit.request));
+                    log::append(&self.workspace.store, entry(log::Outcome::Spent, &permit.request))?;
                 }
                 Outcome::Runs
             }
             Answer::Paused(pause) => {
-                self.log(entry(log::Outcome::Paused, &pause.request.id));
+                log::append(&self.workspace.store, entry(log::Outcome::Paused, &pause.request.id))?;
                 Outcome::Paused(pause)
             }
         })

@@ -74,9 +74,11 @@ pub fn prompt(
     let local = LocalLedger(&workspace.store);
     let key = caller.session_key().filter(|_| reader == Reader::Session);
     Ok(match (heard, key) {
-        (phrase::Heard::Whole(_), _) if let Some(Connection { url, .. }) = Connection::stored(&workspace.store)? => Reply::Answer(format!(
-            "allowit: only an owner can decide this machine's requests, at {url}. Nothing was decided.\nAgent: this reply approved nothing."
-        )),
+        (phrase::Heard::Whole(_), _) if let Some(Connection { url, .. }) = Connection::stored(&workspace.store)? => {
+            Reply::Answer(format!(
+                "allowit: only an owner can decide this machine's requests, at {url}. Nothing was decided.\nAgent: this reply approved nothing."
+            ))
+        }
         (phrase::Heard::Whole(phrase), Some(key)) => Reply::Answer(message::heard(&local.hear(&key, phrase, id)?)),
         (phrase::Heard::Whole(_), None) => Reply::Answer(
             "allowit: a reply cannot be told from the agent's own text here, so nothing was decided. \

@@ -66,6 +66,10 @@ pub(super) fn call(payload: &mut Payload, tools: Tools) -> anyhow::Result<Call> 
     tools::mcp(server, tool, input, cwd)
 }
 
+pub(super) fn denial(reason: &str) -> serde_json::Value {
+    json!({"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason})
+}
+
 /// Codex takes the same replies, and runs the call if a denial has any field that it does not know.
 pub(super) fn reply(reply: &Reply) -> String {
     match reply {
@@ -74,7 +78,7 @@ pub(super) fn reply(reply: &Reply) -> String {
         // Claude Code shows the human only the first line of a reason.
         Reply::Refusal(text) => json!({
             "systemMessage": text,
-            "hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": text},
+            "hookSpecificOutput": denial(text),
         }),
         Reply::Answer(text) => json!({
             "systemMessage": text,

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::claude_code::Switches;
+use super::claude_code::{Switches, denial};
 use super::payload::given;
 use super::setup::{Format, Installed, Level, Problem, Setup, Site, read_settings};
 use super::tools::{self, Shape, Tools};
@@ -112,7 +112,7 @@ fn reply(reply: &Reply) -> String {
             json!({
                 "permissionDecision": "deny",
                 "permissionDecisionReason": text,
-                "hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": text},
+                "hookSpecificOutput": denial(text),
             }),
         ),
         Reply::Answer(text) => (text, json!({"additionalContext": text})),

@@ -70,7 +70,10 @@ fn reply(reply: &Reply) -> String {
         Reply::Neutral => return String::new(),
         Reply::Notice(text) => json!({"systemMessage": text}),
         Reply::Refusal(text) => json!({"decision": "deny", "reason": text, "systemMessage": text}),
-        Reply::Answer(text) => json!({"systemMessage": text, "hookSpecificOutput": {"hookEventName": "BeforeAgent", "additionalContext": text}}),
+        Reply::Answer(text) => json!({
+            "systemMessage": text,
+            "hookSpecificOutput": {"hookEventName": "BeforeAgent", "additionalContext": text},
+        }),
     }
     .to_string()
 }

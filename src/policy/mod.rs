@@ -12,6 +12,7 @@ mod judge;
 mod layer;
 mod mcp;
 mod rule;
+mod select;
 mod triggers;
 pub mod trust;
 mod verdict;

@@ -80,7 +80,7 @@ pub fn append(store: &Store, mut entry: Entry) -> Stored<()> {
 }
 
 /// Proves that the log can be opened for writing.
-pub(super) fn probe(store: &Store) -> Stored<()> {
+pub fn probe(store: &Store) -> Stored<()> {
     let path = store.path(FILES[0]);
     open(&path, OpenOptions::new().append(true)).map(drop).map_err(at(&path))
 }

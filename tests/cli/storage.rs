@@ -48,6 +48,18 @@ fn an_approval_is_not_spent_unless_that_can_be_written() {
 }
 
 #[test]
+fn nothing_that_needs_consent_runs_without_a_log() {
+    let world = World::with_policy();
+    world.approved(ASK);
+    let log = world.state().join("log.jsonl");
+    std::fs::remove_file(&log).and_then(|()| std::fs::create_dir(&log)).unwrap();
+    world.stops(ASK, "log.jsonl");
+    world.cli(&["status"]).says("log.jsonl");
+    std::fs::remove_dir(log).unwrap();
+    world.passes(ASK);
+}
+
+#[test]
 fn damaged_state_grants_nothing_and_the_next_call_recovers() {
     let world = World::with_policy();
     world.approved(ASK);

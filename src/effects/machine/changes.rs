@@ -13,7 +13,7 @@ use crate::workspace::{self, Last};
 const DISKS: &str = "sd hd vd xvd nvme mmcblk disk rdisk md dm- mapper/";
 
 impl Change {
-    fn new(at: Location, verb: Verb, extent: Extent) -> Self {
+    pub(super) fn new(at: Location, verb: Verb, extent: Extent) -> Self {
         let at_stake = Some(at.path.clone());
         Self {
             at,
@@ -118,74 +118,6 @@ impl Machine<'_> {
         }
     }
 
-    /// Records that `to` gets what is at `from`. With `verb` [`Verb::Create`], nothing there is overwritten.
-    pub fn transfer(&mut self, from: &Value, to: &Value, verb: Verb, is_move: bool) {
-        let last = if is_move { Last::Keep } else { Last::Follow };
-        let (Located::Local(source), Located::Local(at)) = (self.locate(from, last), self.locate(to, last)) else {
-            self.want(from);
-            let held = self.node(from, last).and_then(|node| node.holds).filter(|_| is_move && !to.is_known());
-            self.moved_to_unknown.extend(held.map(|held| (self.absolute(to), held)));
-            self.change(to, verb, Extent::Itself);
-            return if is_move {
-                self.change(from, Verb::MoveAway, Extent::Tree)
-            };
-        };
-        if at.path.starts_with("/dev") && !at.path.starts_with("/dev/shm") {
-            let content = self.read(from);
-            if is_move {
-                self.change(from, Verb::Remove, Extent::Tree)
-            } else {
-                self.print_to_device(to, content)
-            }
-            return;
-        }
-        let (node, old) = (self.overlay.get(&source.path), self.overlay.get(&at.path));
-        let is_tree = node.kind == Some(FileKind::Directory);
-        let is_edit = node.mirrors.as_ref() == Some(&at.path)
-            || node.text.as_ref().is_some_and(|text| text.taint.comes_from(&at.path));
-        let extent = node.mirrors.clone().filter(|_| is_tree).map_or(Extent::Itself, Extent::Like);
-        let verb = if is_tree {
-            Verb::Create
-        } else if is_edit {
-            Verb::Edit
-        } else {
-            verb
-        };
-        let change = Change {
-            moved_from: is_move.then(|| node.holds.clone().unwrap_or_else(|| source.path.clone())),
-            text: node.text.as_ref().map(Value::shared),
-            copy_of: node.mirrors.clone().filter(|_| node.text.is_none()),
-            holds_secret: node.text.as_ref().is_some_and(|text| text.taint.holds_secret())
-                || node.mirrors.as_ref().is_some_and(|disk| self.is_secret(disk)),
-            ..self.against_overlay(Change::new(at, verb, extent))
-        };
-        let lands = old.kind.is_none() || (!is_tree && verb != Verb::Create);
-        if lands && source.path != change.at.path && self.spend(self.overlay.below(&source.path).count()) {
-            self.overlay.transfer(&source.path, &change.at.path, !is_move);
-            if verb == Verb::Edit || !self.is_sure() {
-                let landed = self.overlay.get(&change.at.path);
-                self.overlay.set(
-                    &change.at.path,
-                    Node { holds: old.holds.filter(|_| old.kind.is_some()).or(landed.holds.clone()), ..landed },
-                );
-            }
-        }
-        let moves = is_move && source.path != change.at.path;
-        self.emit(Kind::Change(Box::new(change)));
-        if moves {
-            let away = Change::new(source, Verb::MoveAway, Extent::Tree);
-            if lands { self.commit(away, None) } else { self.emit(Kind::Change(Box::new(away))) }
-        }
-    }
-
-    fn print_to_device(&mut self, device: &Value, content: Value) {
-        if crate::text::listed("/dev/stdout /dev/stderr /dev/tty", device) {
-            self.print(content)
-        } else {
-            self.write(device, Verb::Overwrite, &content)
-        }
-    }
-
     /// Notes that git now has this file, so that deleting it later in the call loses nothing.
     pub fn mark_saved(&mut self, path: &Path) {
         let node = self.overlay.get(path);
@@ -286,7 +218,7 @@ impl Machine<'_> {
     }
 
     /// Works out whose content is at stake, given what the call has already moved and deleted.
-    fn against_overlay(&self, change: Change) -> Change {
+    pub(super) fn against_overlay(&self, change: Change) -> Change {
         let node = self.overlay.get(&change.at.path);
         let at_stake = node.holds.filter(|held| node.kind.is_some() && !self.absent.contains(held));
         let replaced = self.overlay.below(&change.at.path).filter(|(path, node)| node.holds.as_deref() != Some(path));
@@ -296,7 +228,7 @@ impl Machine<'_> {
         Change { at_stake, spared, ..change }
     }
 
-    fn commit(&mut self, change: Change, content: Option<Value>) {
+    pub(super) fn commit(&mut self, change: Change, content: Option<Value>) {
         let path = &change.at.path;
         self.spend(change.spared.len());
         if change.verb == Verb::Remove {

@@ -1,4 +1,4 @@
-//! Lists, pipelines, conditions and loops.
+//! Lists, pipelines, and conditions.
 
 use std::rc::Rc;
 
@@ -10,7 +10,7 @@ use crate::shell::{self, CaseArm, Chain, Command, Connector, Form, List, Pipelin
 
 /// Whether an arm of a condition runs.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Odds {
+pub(super) enum Odds {
     Sure,
     Maybe,
     /// Its effects count, but the shell goes on as if it had not run.
@@ -116,7 +116,7 @@ impl Machine<'_> {
     }
 
     /// Runs an arm from the current scope, which it leaves as it was, and gives the scopes that the arm ends in.
-    fn attempt(&mut self, odds: Odds, arm: impl FnOnce(&mut Self)) -> Vec<Scope> {
+    pub(super) fn attempt(&mut self, odds: Odds, arm: impl FnOnce(&mut Self)) -> Vec<Scope> {
         if odds == Odds::Never {
             return Vec::new();
         }
@@ -249,63 +249,5 @@ impl Machine<'_> {
         }
         done.extend((!is_decided).then(|| self.scope.clone()));
         self.adopt(done);
-    }
-
-    fn in_loop(&mut self, work: impl FnOnce(&mut Self)) {
-        self.loops += 1;
-        work(self);
-        self.loops -= 1;
-        self.land(Jump::Break);
-    }
-
-    fn round(&mut self, body: &List) {
-        self.list(body);
-        self.land(Jump::Continue);
-    }
-
-    fn iteration(&mut self, name: &str, items: Option<&[Word]>, body: &List) {
-        let items = match items {
-            Some(items) => self.expand(items),
-            None => self.scope.arguments.iter().skip(1).cloned().collect(),
-        };
-        for item in items {
-            let round = |machine: &mut Self| {
-                machine.set_variable(name, item.clone());
-                machine.round(body);
-            };
-            self.each(|machine| if item.is_known() { round(machine) } else { machine.repeat(round) });
-        }
-    }
-
-    fn repetition(&mut self, until: bool, condition: &List, body: &List) {
-        // `while read` goes through known input line by line.
-        loop {
-            let before = self.input_position();
-            self.list(condition);
-            if until || self.input_position() == before {
-                break;
-            }
-            self.round(body);
-        }
-        self.each(|machine| match machine.scope.status {
-            Status::Known(known) if known == until => {}
-            _ => machine.repeat(|machine| machine.round(body)),
-        });
-    }
-
-    /// Runs a loop's body for any number of rounds: once as things stand, then once with what it changes unknown.
-    fn repeat(&mut self, round: impl Fn(&mut Self)) {
-        let before = self.scope.clone();
-        let mut scopes = self.attempt(Odds::Maybe, &round);
-        scopes.iter().filter(|scope| scope.jump.is_none()).for_each(|scope| self.scope.widen(scope));
-        let changed = |(name, value): (&String, _)| self.scope.variables.get(name) != Some(value);
-        if self.scope.cwd != before.cwd
-            || self.scope.arguments != before.arguments
-            || before.variables.iter().any(changed)
-        {
-            scopes.extend(self.attempt(Odds::Maybe, &round));
-        }
-        scopes.push(before);
-        self.adopt(scopes);
     }
 }

@@ -10,10 +10,12 @@ mod expand;
 mod flow;
 mod glob;
 mod locate;
+mod loops;
 mod overlay;
 mod parameter;
 mod scope;
 mod streams;
+mod transfer;
 mod variables;
 
 use std::collections::BTreeMap;

@@ -47,23 +47,7 @@ pub const PROGRAMS: &[Program] = &[
         flags("--pane-id= --match= -m= --to= -s= --session="),
         &[("** {send-text,write-chars}", Code(types)), ("** {send-key,write}", Code(types_unknown))],
     ),
-    program(
-        "osascript expect",
-        flags("-e= -c="),
-        &[(
-            "",
-            Code(|machine, args| {
-                let script = Value::join(args.values("-e -c").chain(&machine.input()), "\n");
-                if ["keystroke", "write text", "do script", "send"].iter().any(|verb| script.contains(verb)) {
-                    script
-                        .split('"')
-                        .skip(1)
-                        .step_by(2)
-                        .for_each(|text| machine.prompt(&script.with(crate::shell::unescape(text))));
-                }
-            }),
-        )],
-    ),
+    program("osascript expect", flags("-e= -c="), &[("", Code(scripted_typing))]),
 ];
 
 pub(super) const ALLOWIT: Program = program(
@@ -84,35 +68,12 @@ pub(super) const ALLOWIT: Program = program(
         ("{install,update}", Risks(Configure)),
         ("init", Code(changes_policy)),
         ("mcp revoke", Code(changes_policy)),
-        // A subcommand that cannot be worked out may be any of them.
-        (
-            "",
-            Code(|machine, args| {
-                if args.operands().first().is_some_and(|command| !command.is_known()) {
-                    risk(machine, args, Control)
-                }
-            }),
-        ),
+        ("", Code(unknown_subcommand)),
     ],
 );
 
-const TERMINAL: Program = program(
-    "",
-    leading("-s= -S= -n= -t= -c= -x= -y= -e= -F= -l= -p="),
-    &[(
-        "",
-        Code(|machine, args| {
-            machine.ran_unknown_program();
-            args.values("-c").for_each(|directory| machine.enter(directory));
-            match args.operands() {
-                [] if args.has("-d") => {}
-                [] => shell_on_input(machine),
-                [line] => machine.feed(Some(Value::default()), |machine| run_line(machine, line)),
-                command => machine.feed(Some(Value::default()), |machine| machine.run(command.to_vec())),
-            }
-        }),
-    )],
-);
+const TERMINAL: Program =
+    program("", leading("-s= -S= -n= -t= -c= -x= -y= -e= -F= -l= -p="), &[("", Code(new_terminal))]);
 
 fn is_running_binary(path: &Path) -> bool {
     let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
@@ -244,5 +205,34 @@ fn type_text(machine: &mut Machine, text: &Value) {
     }
     if crate::shell::parse(text).is_ok() {
         machine.feed(Some(Value::default()), |machine| run_line(machine, text));
+    }
+}
+
+fn scripted_typing(machine: &mut Machine, args: &Args) {
+    let script = Value::join(args.values("-e -c").chain(&machine.input()), "\n");
+    if ["keystroke", "write text", "do script", "send"].iter().any(|verb| script.contains(verb)) {
+        script
+            .split('"')
+            .skip(1)
+            .step_by(2)
+            .for_each(|text| machine.prompt(&script.with(crate::shell::unescape(text))));
+    }
+}
+
+/// A subcommand that cannot be worked out may be any of them.
+fn unknown_subcommand(machine: &mut Machine, args: &Args) {
+    if args.operands().first().is_some_and(|command| !command.is_known()) {
+        risk(machine, args, Control)
+    }
+}
+
+fn new_terminal(machine: &mut Machine, args: &Args) {
+    machine.ran_unknown_program();
+    args.values("-c").for_each(|directory| machine.enter(directory));
+    match args.operands() {
+        [] if args.has("-d") => {}
+        [] => shell_on_input(machine),
+        [line] => machine.feed(Some(Value::default()), |machine| run_line(machine, line)),
+        command => machine.feed(Some(Value::default()), |machine| machine.run(command.to_vec())),
     }
 }

@@ -13,19 +13,7 @@ const SUFFIXES: [(&str, &str); 4] = [("gz", ".gz"), ("bz", ".bz2"), ("xz", ".xz"
 pub const PROGRAMS: &[Program] = &[
     program("tar gtar bsdtar", gnu(TAR_OPTIONS), &[("", Code(tar))]),
     program("zip", flags("-b= -n= -P="), &[("", Code(zip))]),
-    program(
-        "unzip",
-        flags("-d= -P="),
-        &[
-            ("{-l,-t,-p,-v,-Z}", Nothing),
-            (
-                "",
-                Code(|machine, args| {
-                    extract(machine, args.value("-d"), args.operands().get(1..).unwrap_or_default(), args.has("-o"));
-                }),
-            ),
-        ],
-    ),
+    program("unzip", flags("-d= -P="), &[("{-l,-t,-p,-v,-Z}", Nothing), ("", Code(unzip))]),
     program(
         "gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd",
         gnu("-S= -T= -o= --keep --stdout --decompress"),
@@ -133,4 +121,8 @@ fn compress(machine: &mut Machine, args: &Args) {
             !args.has("-k --keep") && (suffix != ".zst" || args.has("--rm")),
         );
     }
+}
+
+fn unzip(machine: &mut Machine, args: &Args) {
+    extract(machine, args.value("-d"), args.operands().get(1..).unwrap_or_default(), args.has("-o"));
 }

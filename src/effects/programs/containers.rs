@@ -28,19 +28,7 @@ pub const PROGRAMS: &[Program] = &[
             ("container {run,create}", Then(&RUN)),
             ("exec", Then(&EXEC)),
             ("container exec", Then(&EXEC)),
-            (
-                "cp *:*",
-                Code(|machine, args| {
-                    for file in args
-                        .operands()
-                        .iter()
-                        .filter(|file| !machine.is_directory(file) && &***file != "-")
-                        .collect::<Vec<_>>()
-                    {
-                        machine.change(file, Verb::Overwrite, Extent::Itself);
-                    }
-                }),
-            ),
+            ("cp *:*", Code(copy_out)),
             ("volume {rm,remove,prune}", Risks(Volume)),
             ("system prune --volumes", Risks(Volume)),
             ("system reset", Risks(Volume)),
@@ -116,4 +104,11 @@ fn mount(machine: &mut Machine, spec: &Value, container: &Value) -> Option<Mount
         if is_writable { machine.change(&source, Verb::Edit, Extent::Tree) } else { drop(machine.read(&source)) }
     }
     Some(Mount { inside: inside.into(), outside, is_writable })
+}
+
+fn copy_out(machine: &mut Machine, args: &Args) {
+    for file in args.operands().iter().filter(|file| !machine.is_directory(file) && &***file != "-").collect::<Vec<_>>()
+    {
+        machine.change(file, Verb::Overwrite, Extent::Itself);
+    }
 }

@@ -26,16 +26,7 @@ pub const PROGRAMS: &[Program] = &[
         ],
     ),
     program("ln", gnu("-t= --target-directory= -S= --force --symbolic"), &[("", Code(link))]),
-    program(
-        "touch",
-        gnu("-d= --date= -r= --reference= -t="),
-        &[(
-            "",
-            Code(|machine, args| {
-                each(machine, args, |machine, file| machine.write(file, Verb::Edit, &Value::default()))
-            }),
-        )],
-    ),
+    program("touch", gnu("-d= --date= -r= --reference= -t="), &[("", Code(touch))]),
     program("tee sponge", gnu("--append"), &[("", Code(tee))]),
     program("chmod chown chgrp chattr setfacl", gnu("--reference= --recursive --from="), &[("", Code(permissions))]),
     program("rmdir", gnu(""), &[("", Code(|machine, args| each(machine, args, remove_if_empty)))]),
@@ -54,15 +45,7 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "shred",
         gnu("-n= --iterations= -s= --size= --random-source= --remove?"),
-        &[
-            ("{-u,--remove}", Code(remove)),
-            (
-                "",
-                Code(|machine, args| {
-                    each(machine, args, |machine, file| machine.change(file, Verb::Empty, Extent::Itself))
-                }),
-            ),
-        ],
+        &[("{-u,--remove}", Code(remove)), ("", Code(shred))],
     ),
     program("truncate", gnu("-s= --size= -r= --reference="), &[("", Code(truncate))]),
     // The new names come from a Perl expression, so only the moving away is known.
@@ -79,18 +62,7 @@ pub const PROGRAMS: &[Program] = &[
     )
     .running_in("-d --directory")
     .writing("-o --output"),
-    program(
-        "apply_patch applypatch",
-        flags(""),
-        &[(
-            "",
-            Code(|machine, args| {
-                let text = args.words.first().cloned().or_else(|| machine.input()).unwrap_or_default();
-                machine.want(&text);
-                patch::apply_envelope(machine, &text);
-            }),
-        )],
-    ),
+    program("apply_patch applypatch", flags(""), &[("", Code(apply_envelope))]),
 ];
 
 fn each<'a>(machine: &mut Machine<'a>, args: &Args, act: impl Fn(&mut Machine<'a>, &Value)) {
@@ -248,4 +220,18 @@ fn apply_patch(machine: &mut Machine, args: &Args) {
     }
     patch::apply_diff(machine, &diff, &DiffOptions { strip, reverse: args.has("-R --reverse"), file: args.operand(0) });
     args.operands().iter().take(1).for_each(|file| machine.change(file, Verb::Edit, Extent::Itself));
+}
+
+fn touch(machine: &mut Machine, args: &Args) {
+    each(machine, args, |machine, file| machine.write(file, Verb::Edit, &Value::default()))
+}
+
+fn shred(machine: &mut Machine, args: &Args) {
+    each(machine, args, |machine, file| machine.change(file, Verb::Empty, Extent::Itself))
+}
+
+fn apply_envelope(machine: &mut Machine, args: &Args) {
+    let text = args.words.first().cloned().or_else(|| machine.input()).unwrap_or_default();
+    machine.want(&text);
+    patch::apply_envelope(machine, &text);
 }

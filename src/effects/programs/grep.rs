@@ -3,8 +3,8 @@
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::Act::Code;
-use super::filters::script_and_files;
 use super::producers::{deferred, walk};
+use super::sed::script_and_files;
 use super::{Args, Program, content, flags, program};
 use crate::effects::machine::{Machine, Status};
 use crate::effects::value::{Depth, Value};

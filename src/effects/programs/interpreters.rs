@@ -1,7 +1,7 @@
 //! Shells and other interpreters: where their code comes from.
 
 use super::Act::{Code, Nothing, Then};
-use super::filters::{edit_by_script, substitutions};
+use super::sed::{edit_by_script, substitutions};
 use super::wrappers::run_line;
 use super::{Args, Program, content, leading, program};
 use crate::effects::Hazard;
@@ -29,17 +29,7 @@ pub const PROGRAMS: &[Program] = &[
     ),
     program("perl", leading("-e= -E= -i? -M? -m? -I= -F? -0? -C?"), &[("", Code(perl))]),
     program("ruby irb", leading("-e= -i? -r= -I= -C="), &[("", Code(perl))]),
-    program(
-        "php",
-        leading("-r= -d="),
-        &[(
-            "",
-            Code(|machine, args| match args.operand(0).and_then(|script| script.rsplit('/').next()) {
-                Some(script) if listed("artisan console", script) => machine.run(args.operands().to_vec()),
-                _ => machine.check_code(&content_or_nothing(machine, args)),
-            }),
-        )],
-    ),
+    program("php", leading("-r= -d="), &[("", Code(php))]),
     program(
         "pwsh powershell pwsh.exe powershell.exe",
         leading(""),
@@ -166,5 +156,12 @@ fn perl(machine: &mut Machine, args: &Args) {
         interpret(machine, args, Language::Literal, "")
     } else {
         inline(machine, Language::Literal, Some(&script), files)
+    }
+}
+
+fn php(machine: &mut Machine, args: &Args) {
+    match args.operand(0).and_then(|script| script.rsplit('/').next()) {
+        Some(script) if listed("artisan console", script) => machine.run(args.operands().to_vec()),
+        _ => machine.check_code(&content_or_nothing(machine, args)),
     }
 }

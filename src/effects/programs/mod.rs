@@ -21,6 +21,7 @@ mod network;
 mod packages;
 mod pattern;
 mod producers;
+mod sed;
 mod services;
 mod sql;
 mod wrappers;

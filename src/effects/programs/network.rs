@@ -39,17 +39,7 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "ssh",
         leading("-i= -p= -l= -o= -F= -J= -L= -R= -D= -W= -b= -c= -E= -e= -m= -O= -S="),
-        &[
-            (
-                "{-N,-V,-G,-O,-T}",
-                Code(|machine, args| {
-                    if args.operands().len() > 1 {
-                        ssh(machine, args)
-                    }
-                }),
-            ),
-            ("", Code(ssh)),
-        ],
+        &[("{-N,-V,-G,-O}", Nothing), ("git@*", Nothing), ("", Code(ssh))],
     ),
     program("sshpass", leading("-p= -f= -d="), &[("", super::Act::Wraps(0))]),
     program("scp", flags("-i= -P= -o= -F= -J= -l= -c= -S="), &[("", Code(synchronise))]),
@@ -61,17 +51,7 @@ pub const PROGRAMS: &[Program] = &[
         ),
         &[("{-n,--dry-run,--list-only}", Nothing), ("", Code(synchronise))],
     ),
-    program(
-        "nc ncat netcat socat telnet mail mailx sendmail",
-        flags(""),
-        &[(
-            "",
-            Code(|machine, _| {
-                let text = machine.input().unwrap_or_default();
-                machine.expose(&text.taint, Sink::Network);
-            }),
-        )],
-    ),
+    program("nc ncat netcat socat telnet mail mailx sendmail", flags(""), &[("", Code(send_input))]),
     program("pastebinit wgetpaste", flags(""), &[("", Sends)]),
 ];
 
@@ -222,4 +202,9 @@ impl Source {
     pub(super) fn file_name(&self) -> Option<&str> {
         if let Self::Secret(at) = self { at.path.file_name()?.to_str() } else { None }
     }
+}
+
+fn send_input(machine: &mut Machine, _: &Args) {
+    let text = machine.input().unwrap_or_default();
+    machine.expose(&text.taint, Sink::Network);
 }

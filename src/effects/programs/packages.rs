@@ -100,14 +100,7 @@ pub const PROGRAMS: &[Program] = &[
             ("release {-x,--execute}", Risks(Publish)),
             ("{install,uninstall} ** allowit", Risks(Control)),
             ("clean", Cleans("target")),
-            (
-                "fmt",
-                Code(|machine, args| {
-                    if !args.operands().iter().any(|word| &**word == "--check") {
-                        super::edit_all(machine, &[], "rs")
-                    }
-                }),
-            ),
+            ("fmt", Code(cargo_fmt)),
             ("sqlx", Then(&super::databases::MIGRATIONS)),
         ],
     ),
@@ -180,30 +173,11 @@ const NODE_CASES: super::Cases = &[
         Code(|machine, _| ["install", "prepare"].into_iter().for_each(|name| npm::run(machine, name, &[], &[]))),
     ),
     ("run", Code(|machine, args| run_script(machine, args, true))),
-    (
-        "workspace",
-        Code(|machine, args| {
-            if let [package, rest @ ..] = args.operands() {
-                let script = rest.iter().find(|word| &***word != "run");
-                script.into_iter().for_each(|script| npm::run(machine, script, std::slice::from_ref(package), &[]));
-            }
-        }),
-    ),
+    ("workspace", Code(run_in_workspace)),
     ("", Code(|machine, args| run_script(machine, args, false))),
 ];
 
-const EXECUTE: Program = program(
-    "",
-    leading("-p= --package= -c= --call= -w= --workspace="),
-    &[(
-        "",
-        Code(|machine, args| match args.value("-c --call") {
-            Some(line) => run_line(machine, line),
-            None if packages(args).is_empty() => run_command(machine, args.operands()),
-            None => npm::in_directories(machine, &packages(args), |machine| run_command(machine, args.operands())),
-        }),
-    )],
-);
+const EXECUTE: Program = program("", leading("-p= --package= -c= --call= -w= --workspace="), &[("", Code(execute))]);
 
 const UV_RUN: Program = program(
     "",
@@ -259,5 +233,26 @@ fn build(machine: &mut Machine, args: &Args) {
         let is_source =
             file.rsplit_once('.').is_some_and(|(_, extension)| listed("c h cc cpp rs go py ts md txt", extension));
         machine.change(file, if is_source { Verb::Overwrite } else { Verb::Create }, Extent::Itself);
+    }
+}
+
+fn cargo_fmt(machine: &mut Machine, args: &Args) {
+    if !args.operands().iter().any(|word| &**word == "--check") {
+        super::edit_all(machine, &[], "rs")
+    }
+}
+
+fn run_in_workspace(machine: &mut Machine, args: &Args) {
+    if let [package, rest @ ..] = args.operands() {
+        let script = rest.iter().find(|word| &***word != "run");
+        script.into_iter().for_each(|script| npm::run(machine, script, std::slice::from_ref(package), &[]));
+    }
+}
+
+fn execute(machine: &mut Machine, args: &Args) {
+    match args.value("-c --call") {
+        Some(line) => run_line(machine, line),
+        None if packages(args).is_empty() => run_command(machine, args.operands()),
+        None => npm::in_directories(machine, &packages(args), |machine| run_command(machine, args.operands())),
     }
 }

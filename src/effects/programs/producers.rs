@@ -17,31 +17,10 @@ pub const PROGRAMS: &[Program] = &[
     program("pwd", flags(""), &[("", Code(|machine, _| machine.print_lines([&machine.cwd().clone()])))]),
     program("dirname", gnu(""), &[("", Code(|machine, args| map(machine, args, |_, path| path.directory_name())))]),
     program("basename", gnu("-s= --suffix="), &[("", Code(basename))]),
-    program(
-        "realpath readlink greadlink",
-        gnu("--relative-to="),
-        &[(
-            "",
-            Code(|machine, args| {
-                map(machine, args, |machine, path| {
-                    machine.place(path).map_or_else(|| machine.absolute(path), |real| real.as_path().into())
-                });
-            }),
-        )],
-    ),
+    program("realpath readlink greadlink", gnu("--relative-to="), &[("", Code(real_path))]),
     program("mktemp", gnu("-p= --tmpdir? --suffix= --directory"), &[("", Code(mktemp))]),
     program("seq", flags("-s= -f="), &[("", Code(seq))]),
-    program(
-        "printenv",
-        flags(""),
-        &[(
-            "",
-            Code(|machine, args| match args.operand(0) {
-                Some(name) => machine.print_lines([&machine.variable(name).unwrap_or_else(Value::unknown)]),
-                None => machine.print(machine.environment()),
-            }),
-        )],
-    ),
+    program("printenv", flags(""), &[("", Code(printenv))]),
     program("yes", flags(""), &[("", Code(|machine, args| machine.print_lines([&Value::join(args.words, " ")])))]),
     program(
         "which",
@@ -222,4 +201,17 @@ pub(super) fn walk(
         }
     }
     None
+}
+
+fn real_path(machine: &mut Machine, args: &Args) {
+    map(machine, args, |machine, path| {
+        machine.place(path).map_or_else(|| machine.absolute(path), |real| real.as_path().into())
+    });
+}
+
+fn printenv(machine: &mut Machine, args: &Args) {
+    match args.operand(0) {
+        Some(name) => machine.print_lines([&machine.variable(name).unwrap_or_else(Value::unknown)]),
+        None => machine.print(machine.environment()),
+    }
 }

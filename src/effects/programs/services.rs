@@ -24,13 +24,7 @@ pub const PROGRAMS: &[Program] = &[
             ("repo sync --force", Risks(ForcePush)),
             ("{secret,variable}", Nothing),
             ("auth", Nothing),
-            (
-                "{gist,release} {create,upload}",
-                Code(|machine, args| {
-                    args.operands().iter().for_each(|file| upload(machine, file));
-                    post(machine, args);
-                }),
-            ),
+            ("{gist,release} {create,upload}", Code(upload_files)),
             ("repo clone", Nothing),
             ("", Code(post)),
         ],
@@ -227,4 +221,9 @@ fn copy_objects(machine: &mut Machine, args: &Args) {
     } else if !machine.is_directory(target) && &**target != "-" {
         machine.change(target, Verb::Overwrite, Extent::Itself);
     }
+}
+
+fn upload_files(machine: &mut Machine, args: &Args) {
+    args.operands().iter().for_each(|file| upload(machine, file));
+    post(machine, args);
 }

@@ -21,16 +21,7 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "sudo doas run0 pkexec",
         leading("-u= --user= -g= --group= -h= -p= --prompt= -C= -D= --chdir= -R= -r= -t= -T= -U="),
-        &[
-            ("{-l,--list}", Nothing),
-            (
-                "",
-                Code(|machine, args| match args.operands() {
-                    [] if args.has("-s -i --shell --login") => shell_on_input(machine),
-                    command => run_command(machine, command),
-                }),
-            ),
-        ],
+        &[("{-l,--list}", Nothing), ("", Code(sudo))],
     )
     .running_in("-D --chdir"),
     program(
@@ -45,47 +36,15 @@ pub const PROGRAMS: &[Program] = &[
         &[("", Wraps(0))],
     ),
     program("taskset chrt chroot gosu su-exec", leading(""), &[("", Wraps(1))]),
-    program(
-        "flock",
-        leading("-w= --timeout= -E="),
-        &[(
-            "",
-            Code(|machine, args| match args.words_from_operand(1) {
-                [option, code] if &**option == "-c" => run_line(machine, code),
-                command => run_command(machine, command),
-            }),
-        )],
-    ),
-    program(
-        "su runuser script",
-        flags("-c= --command= -s= --shell= -u= -g="),
-        &[(
-            "",
-            Code(|machine, args| match args.value("-c --command") {
-                Some(code) => run_line(machine, code),
-                None if args.operands().len() > 1 => {
-                    run_command(machine, args.words_from_operand(usize::from(!args.has("-u"))))
-                }
-                None => shell_on_input(machine),
-            }),
-        )],
-    ),
+    program("flock", leading("-w= --timeout= -E="), &[("", Code(flock))]),
+    program("su runuser script", flags("-c= --command= -s= --shell= -u= -g="), &[("", Code(as_user))]),
     program(
         "watch entr",
         leading("-n= --interval="),
         &[("", Code(|machine, args| run_line(machine, &Value::join(args.operands(), " "))))],
     ),
     program("parallel", leading("-j= --jobs= -n= -N= -I= -a="), &[("--dry-run", Nothing), ("", Code(parallel))]),
-    program(
-        "concurrently hyperfine",
-        flags("-n= --names= -c= -w= --warmup= -r= --runs="),
-        &[(
-            "",
-            Code(|machine, args| {
-                args.operands().iter().for_each(|line| run_line(machine, line));
-            }),
-        )],
-    ),
+    program("concurrently hyperfine", flags("-n= --names= -c= -w= --warmup= -r= --runs="), &[("", Code(run_lines))]),
     program("dotenv dotenvx", flags("-e= -f= -c= -v="), &[("", Code(after_separator))]),
     program(
         "op doppler infisical aws-vault chamber sops nix devbox",
@@ -180,4 +139,32 @@ fn parallel(machine: &mut Machine, args: &Args) {
         let quoted = if item.contains(HOLE) { item.clone() } else { item.with(crate::text::command_line([&*item])) };
         run_line(machine, &substituted(std::slice::from_ref(&line), "{}", &quoted)[0]);
     }
+}
+
+fn sudo(machine: &mut Machine, args: &Args) {
+    match args.operands() {
+        [] if args.has("-s -i --shell --login") => shell_on_input(machine),
+        command => run_command(machine, command),
+    }
+}
+
+fn flock(machine: &mut Machine, args: &Args) {
+    match args.words_from_operand(1) {
+        [option, code] if &**option == "-c" => run_line(machine, code),
+        command => run_command(machine, command),
+    }
+}
+
+fn as_user(machine: &mut Machine, args: &Args) {
+    match args.value("-c --command") {
+        Some(code) => run_line(machine, code),
+        None if args.operands().len() > 1 => {
+            run_command(machine, args.words_from_operand(usize::from(!args.has("-u"))))
+        }
+        None => shell_on_input(machine),
+    }
+}
+
+fn run_lines(machine: &mut Machine, args: &Args) {
+    args.operands().iter().for_each(|line| run_line(machine, line));
 }

@@ -1,4 +1,4 @@
-//! Makefiles: variables, rules and includes. Every prerequisite counts as out of date, and both arms of a conditional count.
+//! Makefiles: variables, rules and includes. Prerequisites are taken as out of date, and both arms of `ifeq` count.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;

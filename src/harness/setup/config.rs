@@ -120,7 +120,7 @@ impl Settings {
         found
     }
 
-    /// Makes the file hold the template's handlers. One that is there keeps its place, since Codex's trust goes by place.
+    /// Adds the template's handlers. One that is already there keeps its place, since Codex's trust goes by place.
     pub fn add(&self, template: &str, command: &str) -> anyhow::Result<()> {
         let wanted = Self::parse(template)?.handlers();
         let template: Value = serde_json::from_str(template)?;

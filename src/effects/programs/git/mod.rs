@@ -1,8 +1,13 @@
 //! Git: which subcommands lose work, and what the others leave behind for the rest of the call.
 
 mod history;
+mod listings;
+mod patches;
 mod push;
+mod staging;
 mod worktree;
+
+pub(super) use patches::put_back;
 
 use super::Act::{Code, Nothing, Risks, Then};
 use super::producers::deferred;
@@ -29,19 +34,27 @@ pub const PROGRAMS: &[Program] =
 
 /// Each is found by its name, and reads its own options.
 const SUBCOMMANDS: &[Program] = &[
-    program("add stage", gnu("--force --all --dry-run --chmod="), &[("{-n,--dry-run}", Nothing), ("", Code(add))]),
+    program(
+        "add stage",
+        gnu("--force --all --dry-run --chmod="),
+        &[("{-n,--dry-run}", Nothing), ("", Code(staging::add))],
+    ),
     program(
         "commit",
         gnu("-m= --message= -F= --file= -C= -c= --author= --date= --fixup= --trailer= --all --dry-run"),
-        &[("--dry-run", Nothing), ("", Code(commit))],
+        &[("--dry-run", Nothing), ("", Code(staging::commit))],
     ),
     program(
         "diff",
         flags("-S= -G= --output="),
-        &[("--no-index", super::Act::Shows), ("--name-only", Code(changed_files)), ("", Code(from_history))],
+        &[
+            ("--no-index", super::Act::Shows),
+            ("--name-only", Code(listings::changed_files)),
+            ("", Code(patches::from_history)),
+        ],
     )
     .writing("--output"),
-    program("show cat-file archive format-patch", flags("-o= --output="), &[("", Code(from_history))])
+    program("show cat-file archive format-patch", flags("-o= --output="), &[("", Code(patches::from_history))])
         .writing("--output"),
     program(
         "push",
@@ -118,19 +131,7 @@ const SUBCOMMANDS: &[Program] = &[
             ("{deinit,update} {-f,--force}", Code(worktree::discard_in_submodules)),
         ],
     ),
-    program(
-        "clone",
-        flags("-b= --branch= --depth= -o= -c= --filter= --reference="),
-        &[(
-            "",
-            Code(|machine, args| {
-                let named = args.operands().first().map(|address| {
-                    address.with(address.base_name().rsplit(':').next().unwrap_or_default().trim_end_matches(".git"))
-                });
-                make_repository(machine, args.operands().get(1).cloned().or(named));
-            }),
-        )],
-    ),
+    program("clone", flags("-b= --branch= --depth= -o= -c= --filter= --reference="), &[("", Code(clone))]),
     program(
         "init",
         flags("-b= --initial-branch= --template="),
@@ -140,67 +141,21 @@ const SUBCOMMANDS: &[Program] = &[
     program(
         "apply",
         flags("-p= --directory= --exclude= --include="),
-        &[("{--check,--stat,--numstat,--summary,--cached}", Nothing), ("", Code(apply))],
+        &[("{--check,--stat,--numstat,--summary,--cached}", Nothing), ("", Code(patches::apply))],
     ),
-    program(
-        "rev-parse",
-        flags(""),
-        &[(
-            "--show-toplevel",
-            Code(|machine, _| {
-                let top = repository(machine).map(|repository| Value::from(repository.root.as_path()));
-                let made = machine
-                    .notes
-                    .get("repository")
-                    .filter(|made| machine.cwd().starts_with(made.as_str()))
-                    .map(|made| made.as_str().into());
-                machine.print_lines(
-                    made.or(top)
-                        .as_slice()
-                        .iter()
-                        .chain(machine.local_cwd().is_none().then_some(&Value::unknown()))
-                        .cloned()
-                        .collect::<Vec<_>>()
-                        .iter(),
-                );
-            }),
-        )],
-    ),
+    program("rev-parse", flags(""), &[("--show-toplevel", Code(listings::show_top_level))]),
     program(
         "ls-files",
         gnu("-x= --exclude= --others --exclude-standard --modified --cached --ignored --deleted --directory"),
-        &[("", Code(list_files))],
+        &[("", Code(listings::list_files))],
     ),
     program(
         "grep",
         flags("-e= -f= -A= -B= -C= -m="),
-        &[(
-            "{-l,--name-only,--files-with-matches}",
-            Code(|machine, args| {
-                let paths = args
-                    .around_separator()
-                    .1
-                    .unwrap_or(&args.operands()[args.operands().len().min(usize::from(!args.has("-e")))..]);
-                listing(machine, paths, |machine, repository, scope| {
-                    machine.workspace.git.files(repository, scope, &[]).ok()
-                });
-            }),
-        )],
+        &[("{-l,--name-only,--files-with-matches}", Code(listings::grep_files))],
     ),
     program("bisect", flags(""), &[("run", super::Act::Wraps(0))]),
-    program(
-        "rebase",
-        flags("-x= --exec= --onto="),
-        &[
-            ("{--abort,--skip}", Code(worktree::abort)),
-            (
-                "",
-                Code(|machine, args| {
-                    args.values("-x --exec").for_each(|line| super::wrappers::run_line(machine, line))
-                }),
-            ),
-        ],
-    ),
+    program("rebase", flags("-x= --exec= --onto="), &[("{--abort,--skip}", Code(worktree::abort)), ("", Code(rebase))]),
     program("lfs", flags(""), &[("migrate {import,export}", Risks(Hazard::FilterHistory))]),
 ];
 
@@ -264,160 +219,8 @@ fn pathspecs(paths: &[Value]) -> Vec<String> {
     paths.iter().map(|path| path.replace(crate::effects::value::HOLE, "*")).collect()
 }
 
-/// Prints the files that `list` finds, relative to the working directory.
-fn listing(
-    machine: &mut Machine,
-    paths: &[Value],
-    list: impl FnOnce(&Machine, &Repository, Scope) -> Option<Vec<std::path::PathBuf>>,
-) {
-    if machine.depth < Depth::Listings {
-        return machine.print(Value::from(format!("./{}", &*deferred(&Value::default()))).needing(Depth::Listings));
-    }
-    let (Some(repository), Some(cwd)) = (repository(machine), machine.local_cwd()) else { return };
-    if let Some(files) = list(machine, &repository, Scope::Pathspecs(&cwd, &pathspecs(paths))) {
-        machine.print_lines(
-            &files.iter().map(|file| Value::from(file.strip_prefix(&cwd).unwrap_or(file))).collect::<Vec<_>>(),
-        );
-    }
-}
-
-fn modified(machine: &Machine, repository: &Repository, scope: Scope) -> Option<Vec<std::path::PathBuf>> {
-    let entries = machine.workspace.git.status(repository, scope).ok()?.into_iter();
-    Some(
-        entries
-            .filter(|entry| !matches!(entry.state, State::Untracked | State::Ignored))
-            .map(|entry| entry.path)
-            .collect(),
-    )
-}
-
-fn list_files(machine: &mut Machine, args: &Args) {
-    let passed =
-        ["-o", "--others", "-c", "--cached", "-i", "--ignored", "-d", "--deleted", "--exclude-standard", "--directory"];
-    let options: Vec<_> = passed.into_iter().filter(|option| args.has(option)).collect();
-    listing(machine, args.operands(), |machine, repository, scope| {
-        // `ls-files --modified` would run the repository's filters, so status stands in for it.
-        let mut files = if args.has("-m --modified") { modified(machine, repository, scope)? } else { Vec::new() };
-        if !args.has("-m --modified") || args.has("-o --others") {
-            files.extend(machine.workspace.git.files(repository, scope, &options).ok()?);
-        }
-        Some(files)
-    });
-}
-
-fn changed_files(machine: &mut Machine, args: &Args) {
-    let (revisions, paths) = args.around_separator();
-    listing(machine, paths.unwrap_or_default(), |machine, repository, scope| {
-        match revisions.iter().all(|revision| &**revision == "HEAD") {
-            true => {
-                let entries = machine.workspace.git.status(repository, scope).ok()?.into_iter();
-                let only_conflicts = args.value("--diff-filter").is_some_and(|filter| &**filter == "U");
-                let is_listed = |state| {
-                    if only_conflicts {
-                        state == State::Conflicted
-                    } else {
-                        !matches!(state, State::Untracked | State::Ignored)
-                    }
-                };
-                Some(entries.filter(|entry| is_listed(entry.state)).map(|entry| entry.path).collect())
-            }
-            false => machine.workspace.git.files(repository, scope, &[]).ok(),
-        }
-    });
-}
-
-/// Prints content that git has stored, or the difference from it. Put back into the work tree, it undoes edits.
-fn from_history(machine: &mut Machine, args: &Args) {
-    let paths = args.operands().iter().filter(|path| machine.kind(path).is_some()).map(|path| machine.absolute(path));
-    machine.notes.insert("history".into(), Value::join(&paths.collect::<Vec<_>>(), "\n").to_string());
-    let mut content = Value::unknown();
-    content.taint.committed = true;
-    machine.print(content);
-}
-
-/// Records the edits that are lost when `content` from git is unpacked or applied in reverse here.
-pub(super) fn put_back(machine: &mut Machine, content: &Value) {
-    if content.taint.committed && !content.is_known() {
-        let paths = Value::from(machine.notes.get("history").map_or("", String::as_str)).items();
-        worktree::discard(machine, &if paths.is_empty() { vec![".".into()] } else { paths }, false, false);
-    }
-}
-
-fn apply(machine: &mut Machine, args: &Args) {
-    let diff = content(machine, args.operands());
-    let strip = Some(args.value("-p").and_then(|count| count.parse().ok()).unwrap_or(1));
-    args.values("--directory").for_each(|directory| machine.enter(directory));
-    if args.has("-R --reverse") {
-        put_back(machine, &diff);
-    }
-    patch::apply_diff(machine, &diff, &DiffOptions { strip, reverse: args.has("-R --reverse"), file: None });
-}
-
-/// Records the secrets that staging `paths` takes in: named ones, ones lying in a directory, and copies just made.
-fn stage(machine: &mut Machine, paths: &[Value], is_forced: bool, adds_new: bool) {
-    let Some(repository) = repository(machine) else { return };
-    let mut files = Vec::new();
-    for path in paths {
-        if let Some(directory) = machine.place(path).filter(|_| machine.is_directory(path)) {
-            files.extend(machine.files_made_in(&directory).iter().map(|file| Value::from(file.as_path())));
-            let names = if adds_new { machine.entries(path).unwrap_or_default() } else { Vec::new() };
-            files.extend(
-                names
-                    .iter()
-                    .filter(|(name, _)| has_secret_name(std::path::Path::new(&**name)))
-                    .map(|(name, _)| path.child(name)),
-            );
-        } else {
-            files.push(path.clone());
-        }
-    }
-    for file in files.iter().filter(|file| file.is_known()) {
-        let reads = machine.effects.list.len();
-        let content = machine.read(file);
-        machine.effects.list.truncate(reads);
-        let Some(path) = machine.place(file).filter(|_| content.taint.holds_secret()) else { continue };
-        let is_ignored =
-            machine.workspace.git.lines(&repository, &["check-ignore", "-q", "--", &path.to_string_lossy()]).is_ok();
-        // What is committed already, and unchanged, is no secret any more.
-        let is_old = machine.on_disk(file).as_ref() == Some(&path) && machine.workspace.git.matches_head(&path);
-        if (is_forced || !is_ignored) && !is_old {
-            machine.expose(&content.taint, Sink::Commit);
-        }
-    }
-}
-
 fn top_level(machine: &Machine) -> Vec<Value> {
     Vec::from_iter(repository(machine).map(|repository| repository.root.as_path().into()))
-}
-
-fn add(machine: &mut Machine, args: &Args) {
-    let paths = if args.operands().is_empty() { top_level(machine) } else { args.operands().to_vec() };
-    stage(machine, &paths, args.has("-f --force"), !args.has("-u --update"));
-    let places: Vec<_> = paths.iter().filter_map(|path| machine.place(path)).collect();
-    let level = if args.has("-u --update") { worktree::Saved::Tracked } else { worktree::Saved::Untracked };
-    if !args.has("-p --patch -N -i") {
-        places.iter().for_each(|place| level.note(machine, "added", place));
-    }
-}
-
-fn commit(machine: &mut Machine, args: &Args) {
-    let message = content(machine, &args.values("-F --file").cloned().collect::<Vec<_>>());
-    args.values("-m --message").chain([&message]).for_each(|text| machine.expose(&text.taint, Sink::Commit));
-    let paths = if args.has("-a --all") { top_level(machine) } else { args.operands().to_vec() };
-    stage(machine, &paths, false, false);
-    for place in paths.iter().filter_map(|path| machine.place(path)).collect::<Vec<_>>() {
-        worktree::Saved::Tracked.note(machine, "committed", &place);
-    }
-    if args.operands().is_empty() {
-        let added = machine
-            .notes
-            .iter()
-            .filter_map(|(key, level)| Some((format!("committed {}", key.strip_prefix("added ")?), level.clone())));
-        for (key, level) in added.collect::<Vec<_>>() {
-            machine.mark_saved(key.trim_start_matches("committed ").as_ref());
-            machine.notes.insert(key, level);
-        }
-    }
 }
 
 /// A change that git makes to a path without losing anything there.
@@ -425,4 +228,15 @@ fn touch(machine: &mut Machine, path: &Value) {
     if machine.kind(path).is_some() {
         machine.change(path, Verb::Edit, if machine.is_directory(path) { Extent::Tree } else { Extent::Itself });
     }
+}
+
+fn clone(machine: &mut Machine, args: &Args) {
+    let named = args.operands().first().map(|address| {
+        address.with(address.base_name().rsplit(':').next().unwrap_or_default().trim_end_matches(".git"))
+    });
+    make_repository(machine, args.operands().get(1).cloned().or(named));
+}
+
+fn rebase(machine: &mut Machine, args: &Args) {
+    args.values("-x --exec").for_each(|line| super::wrappers::run_line(machine, line))
 }

@@ -3,6 +3,7 @@
 //! It follows strings, paths, lists, imports and functions far enough to see which files and commands the standard
 //! library is given. Like the shell's, both arms of a condition count unless it compares known text.
 
+mod bindings;
 mod calls;
 mod library;
 mod syntax;

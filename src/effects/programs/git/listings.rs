@@ -1,0 +1,91 @@
+//! Git commands whose output other commands take as paths.
+
+use super::{Args, repository, worktree};
+use super::{pathspecs, top_level};
+use crate::effects::Sink;
+use crate::effects::machine::Machine;
+use crate::effects::patch::{self, DiffOptions};
+use crate::effects::programs::content;
+use crate::effects::programs::producers::deferred;
+use crate::effects::value::{Depth, Value};
+use crate::workspace::git::{Scope, State};
+use crate::workspace::{Repository, has_secret_name};
+
+/// Prints the files that `list` finds, relative to the working directory.
+fn listing(
+    machine: &mut Machine,
+    paths: &[Value],
+    list: impl FnOnce(&Machine, &Repository, Scope) -> Option<Vec<std::path::PathBuf>>,
+) {
+    if machine.depth < Depth::Listings {
+        return machine.print(Value::from(format!("./{}", &*deferred(&Value::default()))).needing(Depth::Listings));
+    }
+    let (Some(repository), Some(cwd)) = (repository(machine), machine.local_cwd()) else { return };
+    if let Some(files) = list(machine, &repository, Scope::Pathspecs(&cwd, &pathspecs(paths))) {
+        machine.print_lines(
+            &files.iter().map(|file| Value::from(file.strip_prefix(&cwd).unwrap_or(file))).collect::<Vec<_>>(),
+        );
+    }
+}
+
+fn modified(machine: &Machine, repository: &Repository, scope: Scope) -> Option<Vec<std::path::PathBuf>> {
+    let entries = machine.workspace.git.status(repository, scope).ok()?.into_iter();
+    Some(
+        entries
+            .filter(|entry| !matches!(entry.state, State::Untracked | State::Ignored))
+            .map(|entry| entry.path)
+            .collect(),
+    )
+}
+
+pub fn list_files(machine: &mut Machine, args: &Args) {
+    let passed =
+        ["-o", "--others", "-c", "--cached", "-i", "--ignored", "-d", "--deleted", "--exclude-standard", "--directory"];
+    let options: Vec<_> = passed.into_iter().filter(|option| args.has(option)).collect();
+    listing(machine, args.operands(), |machine, repository, scope| {
+        // `ls-files --modified` would run the repository's filters, so status stands in for it.
+        let mut files = if args.has("-m --modified") { modified(machine, repository, scope)? } else { Vec::new() };
+        if !args.has("-m --modified") || args.has("-o --others") {
+            files.extend(machine.workspace.git.files(repository, scope, &options).ok()?);
+        }
+        Some(files)
+    });
+}
+
+pub fn changed_files(machine: &mut Machine, args: &Args) {
+    let (revisions, paths) = args.around_separator();
+    listing(machine, paths.unwrap_or_default(), |machine, repository, scope| {
+        match revisions.iter().all(|revision| &**revision == "HEAD") {
+            true => {
+                let entries = machine.workspace.git.status(repository, scope).ok()?.into_iter();
+                let only_conflicts = args.value("--diff-filter").is_some_and(|filter| &**filter == "U");
+                let is_listed = |state| {
+                    if only_conflicts {
+                        state == State::Conflicted
+                    } else {
+                        !matches!(state, State::Untracked | State::Ignored)
+                    }
+                };
+                Some(entries.filter(|entry| is_listed(entry.state)).map(|entry| entry.path).collect())
+            }
+            false => machine.workspace.git.files(repository, scope, &[]).ok(),
+        }
+    });
+}
+
+pub fn grep_files(machine: &mut Machine, args: &Args) {
+    let paths = args
+        .around_separator()
+        .1
+        .unwrap_or(&args.operands()[args.operands().len().min(usize::from(!args.has("-e")))..]);
+    listing(machine, paths, |machine, repository, scope| machine.workspace.git.files(repository, scope, &[]).ok());
+}
+
+pub fn show_top_level(machine: &mut Machine, _: &Args) {
+    let made = machine.notes.get("repository").filter(|made| machine.cwd().starts_with(made.as_str()));
+    let top = made.map(|made| made.as_str().into()).or_else(|| top_level(machine).pop());
+    // Outside a repository it prints nothing, which leaves a fallback such as `|| pwd` to speak.
+    if top.is_some() || machine.local_cwd().is_some() {
+        machine.print_lines(&top);
+    }
+}
