@@ -10,7 +10,7 @@ use crate::text::{self, wildcard};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A built-in rule, or a pattern such as "git.*" [default: all that ask, except guard.config]
+    /// A built-in rule, or a pattern such as "git.*" [default: all that ask, except guard.* and shell.*]
     #[arg(value_parser = snoozable)]
     rule: Option<String>,
     /// How long, up to a day: 30m, 2h
@@ -53,7 +53,7 @@ pub fn run(args: &Args, here: &Here) -> Finished {
     human::require_local("allowit snooze", here)?;
     human::require("allowit snooze")?;
     let (rules, time) = (
-        args.rule.as_deref().unwrap_or("every built-in rule that asks, except guard.config,"),
+        args.rule.as_deref().unwrap_or("every built-in rule that asks, except guard.* and shell.*,"),
         text::duration(args.length),
     );
     let what = format!(

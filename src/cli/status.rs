@@ -81,7 +81,7 @@ impl Report {
             policy_files: policy.layers.iter().map(|layer| here.show(&layer.files[0])).collect(),
             mcp_mode: mistakes.is_empty().then(|| policy.mcp_mode()),
             pending: requests.ok().map(|all| all.iter().filter(|request| request.status == Status::Pending).count()),
-            server: Connection::stored(store).ok().flatten().map(|connection| connection.url),
+            server: Connection::stored(store).ok().flatten().map(|connection| connection.url.to_string()),
             snoozes: snooze::current(store, workspace.project()),
             problems,
         }

@@ -1,9 +1,10 @@
 use super::output::say;
 use super::{Finished, Here, authorize, exit_code};
 use crate::call::Call;
-use crate::effects;
+use crate::effects::{self, Effects};
 use crate::policy::{self, Layer, Policy, Rule, builtin};
 use crate::text::{counted, printable, wildcard};
+use crate::workspace::Workspace;
 
 pub fn run(here: &Here) -> Finished {
     let policy = Policy::at(&here.cwd, &here.workspace);
@@ -52,22 +53,16 @@ pub fn run(here: &Here) -> Finished {
 
 /// Examples are commands, judged in the folder that the policy is for.
 fn faults(policy: &Policy, layer: &Layer, rule: &Rule, here: &Here) -> Vec<String> {
-    let selects = |example: &str| {
+    let selects = |example: &str, analyse: fn(&Call, &Workspace) -> Effects| {
         let call = Call::shell(example, layer.root().unwrap_or(here.workspace.project()).into());
-        policy.selects(layer, rule, &call, &effects::of(&call, &here.workspace))
-            || policy.selects(layer, rule, &call, &effects::as_patterns(&call, &here.workspace))
-                && rule.matches.iter().any(|own| own == example)
+        policy.selects(layer, rule, &call, &analyse(&call, &here.workspace))
     };
-    let missed = rule
-        .matches
-        .iter()
-        .filter(|example| !selects(example))
-        .map(|example| format!("should match, and does not: {example}"));
-    let caught = rule
-        .ignores
-        .iter()
-        .filter(|example| selects(example))
-        .map(|example| format!("should ignore, and matches: {example}"));
+    // A glob in an example may match no file in this checkout.
+    let missed =
+        rule.matches.iter().filter(|example| !selects(example, effects::of) && !selects(example, effects::as_patterns));
+    let missed = missed.map(|example| format!("should match, and does not: {example}"));
+    let caught = rule.ignores.iter().filter(|example| selects(example, effects::of));
+    let caught = caught.map(|example| format!("should ignore, and matches: {example}"));
     missed
         .chain(caught)
         .chain(rule.faulty_regex().map(|error| format!("has a regex that does not compile: {error}")))

@@ -6,6 +6,7 @@
 mod effect;
 mod hazard;
 mod machine;
+mod memory;
 mod origin;
 mod patch;
 mod programs;

@@ -96,7 +96,6 @@ pub fn apply(
     Ok(lifted)
 }
 
-/// The rule that guards the guard is snoozed only by name, or the agent could use the hour to make it for good.
 fn apply_snoozes(findings: &mut [Finding], call: &Call, workspace: &Workspace) {
     let snoozes = snooze::current(&workspace.store, &workspace.top_level(&workspace.real(&call.cwd)));
     for finding in findings.iter_mut().filter(|finding| {
@@ -104,7 +103,8 @@ fn apply_snoozes(findings: &mut [Finding], call: &Call, workspace: &Workspace) {
     }) {
         let covers = |pattern: Option<&str>| {
             pattern == Some(&finding.rule)
-                || (finding.rule != builtin::CONFIGURATION && wildcard(pattern.unwrap_or("*"), &finding.rule))
+                || (!builtin::SNOOZED_BY_NAME.contains(&finding.rule.as_str())
+                    && wildcard(pattern.unwrap_or("*"), &finding.rule))
         };
         if snoozes.iter().any(|snooze| covers(snooze.rule.as_deref())) {
             finding.action = Action::Flag;

@@ -31,7 +31,8 @@ use Trigger::{Configuration, Hazards, Loses, OwnFiles, OwnSecrets, Phrase, Root,
 
 /// Blocks only while a request is pending, which the gate knows and the policy does not.
 pub const UNKNOWN_PROMPT: &str = "self.unknown-prompt";
-pub const CONFIGURATION: &str = "guard.config";
+/// With these snoozed, an agent could switch the guard off for good, or hide a blocked command.
+pub const SNOOZED_BY_NAME: [&str; 4] = ["guard.config", "guard.hidden-input", "shell.limit", "shell.unreadable"];
 
 const fn rule(
     id: &'static str,
@@ -225,7 +226,7 @@ pub const RULES: &[Builtin] = &[
         [&["echo {1..999}{1..999}"], &["echo {1..999}"]],
     ),
     rule(
-        CONFIGURATION,
+        "guard.config",
         Ask,
         Configuration,
         "This changes allowit's policy, or an agent's hooks, commands or schedule.",

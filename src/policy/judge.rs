@@ -1,18 +1,16 @@
 //! Matching effects against the written and the built-in rules, and applying the exemptions.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::builtin::Builtin;
-use super::glob::PathGlob;
-use super::rule::{LazyRegex, Selector};
-use super::{Action, Finding, Layer, Policy, Rule, SetBy, same_tool, triggers, trust};
+use super::{Action, Finding, Layer, Policy, Rule, SetBy, triggers, trust};
 use crate::call::Call;
-use crate::effects::{Change, CommandPattern, Effect, Effects, Extent, Kind, Run, Verb};
+use crate::effects::{Effect, Effects, Kind};
 use crate::target::{Approver, Target};
-use crate::workspace::files::{self, MAX_FILES, TooMany};
-use crate::workspace::{Repository, Workspace};
+use crate::workspace::Workspace;
+use crate::workspace::files::{MAX_FILES, TooMany};
 
 const UNTRUSTED: &str = "An entry in this project's policy would let this pass, but it is not trusted. If you \
     agree with it, run `allowit trust`.";

@@ -1,17 +1,13 @@
 //! Which effects a written rule selects, and which of them its exemptions cover.
 
-use super::builtin::Builtin;
 use super::glob::PathGlob;
 use super::judge::{Hit, Judge};
 use super::rule::{LazyRegex, Selector};
-use super::{Action, Finding, Layer, Policy, Rule, SetBy, same_tool, triggers, trust};
-use crate::call::Call;
-use crate::effects::{Change, CommandPattern, Effect, Effects, Extent, Kind, Run, Verb};
-use crate::target::{Approver, Target};
-use crate::workspace::files::{self, MAX_FILES, TooMany};
-use crate::workspace::{Repository, Workspace};
-use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use super::{Action, Layer, Rule, same_tool};
+use crate::effects::{Change, CommandPattern, Effect, Extent, Kind, Run, Verb};
+use crate::workspace::Repository;
+use crate::workspace::files::{self};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 impl<'a> Judge<'a> {

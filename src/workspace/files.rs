@@ -56,6 +56,11 @@ pub fn kind(path: &Path) -> Option<FileKind> {
     path.symlink_metadata().ok().map(|file| file.file_type().into())
 }
 
+/// Whether `path` may hold files that cannot be seen without sudo.
+pub fn is_hidden_from_us(path: &Path) -> bool {
+    std::fs::read_dir(path).is_err_and(|error| error.kind() == ErrorKind::PermissionDenied)
+}
+
 /// A regular file, opened so that a FIFO or a device put in its place cannot make us wait.
 fn open(path: &Path) -> io::Result<(std::fs::File, u64)> {
     let not_regular = || io::Error::new(ErrorKind::InvalidInput, "not a regular file");
@@ -115,7 +120,8 @@ impl Workspace {
         Ok(entries)
     }
 
-    /// The files at or below `root` that `visit` takes. Links are files here, and are not followed.
+    /// The files at or below `root` that `visit` takes. Links are not followed.
+    /// A link counts as a file, and so does a directory that cannot be read.
     pub fn walk(&self, root: &Path, mut visit: impl FnMut(&Path, FileKind) -> Visit) -> Result<Vec<PathBuf>, TooMany> {
         let mut found = Vec::new();
         let mut waiting = Vec::from_iter(kind(root).map(|kind| (root.to_path_buf(), kind)));
@@ -123,8 +129,9 @@ impl Workspace {
             match (visit(&path, kind), kind) {
                 (Visit::Skip, _) => {}
                 (Visit::Take, FileKind::Directory) => {
-                    waiting
-                        .extend(self.list(&path)?.into_iter().rev().map(|entry| (path.join(entry.name), entry.kind)));
+                    let entries = self.list(&path)?;
+                    found.extend((entries.is_empty() && is_hidden_from_us(&path)).then(|| path.clone()));
+                    waiting.extend(entries.into_iter().rev().map(|entry| (path.join(entry.name), entry.kind)));
                 }
                 (Visit::Take, _) if found.len() == MAX_FILES => return Err(TooMany),
                 (Visit::Take, _) => found.push(path),

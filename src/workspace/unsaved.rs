@@ -41,7 +41,11 @@ impl Workspace {
                 continue;
             }
             lost[number] = Ok(self.displaced(path));
-            for path in self.precious_parts(path) {
+            let kind = files::kind(path);
+            if kind.is_none() && files::is_hidden_from_us(path) && !self.is_scratch(path) {
+                lost[number] = Ok(vec![path.into()]);
+            }
+            for path in self.precious_parts(path, kind) {
                 let parent = path.parent().unwrap_or(&path);
                 let look = || (Repository::containing(parent), self.ignores_case(&path));
                 let (repository, ignores_case) = directories.entry(parent.as_os_str().to_owned()).or_insert_with(look);
@@ -70,8 +74,8 @@ impl Workspace {
     }
 
     /// `path`, unless it is missing, a link or scratch. Scratch can still have the home or the project inside it.
-    fn precious_parts(&self, path: &Path) -> Vec<PathBuf> {
-        match files::kind(path) {
+    fn precious_parts(&self, path: &Path, kind: Option<FileKind>) -> Vec<PathBuf> {
+        match kind {
             None | Some(FileKind::Link | FileKind::Special) => Vec::new(),
             _ if self.is_scratch(path) => {
                 self.kept_places().filter(|kept| kept.starts_with(path)).last().into_iter().map(Into::into).collect()

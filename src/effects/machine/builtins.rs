@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use super::scope::{Jump, Scope, Status};
 use super::{Machine, glob, limits};
-use crate::effects::scripts;
 use crate::effects::value::{Depth, HOLE, Value};
+use crate::effects::{programs, scripts};
 use crate::shell::{self, Word};
 use crate::text::listed;
 use crate::workspace::normalised;
@@ -44,12 +44,9 @@ const BUILTINS: &[(&str, Builtin)] = &[
         Some(start) if !words[..start].iter().any(|option| option.contains(['v', 'V'])) => {
             machine.run(words[start..].to_vec())
         }
-        _ => {
-            machine.print(Value::unknown());
-            machine.set_status(Status::Either);
-        }
+        start => programs::which(machine, &words[start.unwrap_or(words.len())..]),
     }),
-    ("printf", crate::effects::programs::printf),
+    ("printf", programs::printf),
 ];
 
 pub fn find(name: &str) -> Option<Builtin> {

@@ -148,12 +148,13 @@ impl Machine<'_> {
         }
         let changes = match self.locate(path, if verb.deletes() { Last::Keep } else { Last::Follow }) {
             Located::Local(at) if self.is_device(&at.path, verb) => Vec::new(),
-            // A glob that matched nothing is passed on as it stands.
+            // A glob that matched nothing is passed on as it stands. With sudo, it may match in a system directory.
             Located::Local(at)
                 if verb.deletes()
                     && self.depth > Depth::Patterns
                     && path.contains(['*', '?'])
-                    && self.overlay.get(&at.path).kind.is_none() =>
+                    && self.overlay.get(&at.path).kind.is_none()
+                    && !self.workspace.is_system(&at.path) =>
             {
                 Vec::new()
             }

@@ -37,8 +37,7 @@ impl Machine<'_> {
         self.want(code);
         if code.taint.downloaded && code.trim_start().starts_with(crate::effects::value::HOLE) {
             let program = self.origin.commands().next().map(|run| run.program().to_owned()).unwrap_or_default();
-            let address = self.notes.get("download").cloned().unwrap_or_default();
-            self.hazard(Hazard::RunDownload, format!("{address} with {program}"));
+            self.hazard(Hazard::RunDownload, format!("{} with {program}", self.memory.download));
         }
     }
 
@@ -83,8 +82,7 @@ impl Machine<'_> {
             });
         }
         if self.nesting <= 1 {
-            // A commit is only known to have saved anything while `&&` says that it succeeded.
-            self.notes.retain(|key, _| !key.starts_with("committed "));
+            self.memory.in_chain = Default::default();
         }
     }
 

@@ -18,7 +18,6 @@ mod streams;
 mod transfer;
 mod variables;
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 pub use builtins::is_builtin;
@@ -26,6 +25,7 @@ pub use glob::matches as glob_matches;
 pub use locate::{Host, Mount};
 pub use scope::Status;
 
+use super::memory::Memory;
 use super::origin::Step;
 use super::value::{Depth, Value};
 use super::{Effect, Effects, Hazard, Kind, Origin};
@@ -53,8 +53,7 @@ pub struct Machine<'a> {
     pub host: Option<Rc<Host>>,
     /// Inside a followed file, where only definite effects count.
     pub in_file: bool,
-    /// What programs have done earlier in the call, other than to files, by a key of their choosing.
-    pub notes: BTreeMap<String, String>,
+    pub memory: Memory,
     scope: scope::Scope,
     /// The other ways that things may stand.
     forks: Vec<scope::Scope>,
@@ -86,7 +85,7 @@ impl<'a> Machine<'a> {
             origin: Origin::default(),
             host: None,
             in_file: false,
-            notes: BTreeMap::new(),
+            memory: Memory::default(),
             scope: scope::Scope::at(call.cwd.as_path().into()),
             forks: Vec::new(),
             overlay: overlay::Overlay::default(),

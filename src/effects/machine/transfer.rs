@@ -3,11 +3,10 @@
 use super::Machine;
 use super::locate::Located;
 use super::overlay::Node;
-use crate::effects::value::{Depth, Value};
-use crate::effects::{Change, Extent, Hazard, Kind, Location, Sink, Verb};
+use crate::effects::value::Value;
+use crate::effects::{Change, Extent, Kind, Verb};
+use crate::workspace::Last;
 use crate::workspace::files::FileKind;
-use crate::workspace::{self, Last};
-use std::path::{Path, PathBuf};
 
 impl Machine<'_> {
     /// Records that `to` gets what is at `from`. With `verb` [`Verb::Create`], nothing there is overwritten.

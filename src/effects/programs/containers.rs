@@ -47,7 +47,7 @@ const COMPOSE: Program = program(
     &[
         ("{exec,run}", Then(&EXEC)),
         ("--dry-run", Nothing),
-        ("down {-v,--volumes}", Risks(Volume)),
+        ("{down,rm} {-v,--volumes}", Risks(Volume)),
         ("push", Risks(Publish)),
     ],
 );

@@ -4,9 +4,8 @@ use super::Act::{Code, Edits, Nothing, Reads, Shows};
 use super::sed::{awk, sed};
 use super::{Args, Program, content, flags, gnu, output, program, single_dash};
 use crate::effects::machine::{Machine, Status};
-use crate::effects::value::{HOLE, Value};
+use crate::effects::value::HOLE;
 use crate::effects::{Extent, Verb};
-use crate::workspace::files::FileKind;
 
 pub const PROGRAMS: &[Program] = &[
     program("head tail", gnu("-n= --lines= -c= --bytes= -s= --pid="), &[("", Code(some_lines))]),

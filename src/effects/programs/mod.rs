@@ -32,7 +32,7 @@ pub use databases::{query, sqlite_is_disposable, sqlite_opens};
 pub use files::{copy_to, move_to};
 pub use git::is_read_only_git;
 pub use pattern::CommandPattern;
-pub use producers::{printf, temporary};
+pub use producers::{printf, temporary, which};
 
 use super::machine::Machine;
 use super::value::Value;
@@ -141,6 +141,10 @@ pub fn run(machine: &mut Machine, run: &Run) {
         }
         match find(run.program()) {
             Some(program) => dispatch(machine, program, run.program(), words, None),
+            // An unknown word in front of a known program is a wrapper or nothing, as in `$SUDO rm …`.
+            None if !path.is_known() && words.first().is_some_and(|next| find(next).is_some() || !next.is_known()) => {
+                machine.run(words.to_vec())
+            }
             None => unknown(machine),
         }
     });

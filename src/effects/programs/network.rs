@@ -105,7 +105,7 @@ fn fetch(machine: &mut Machine, args: &Args) {
         }
     }
     let Some(address) = addresses.iter().find(|address| address.contains(['/', '.', ':', HOLE])) else { return };
-    machine.notes.insert("download".into(), address.shown().into());
+    machine.memory.download = address.shown().into();
     let mut body = address.strip_prefix("file://").map_or_else(Value::unknown, |file| machine.read(&file.into()));
     body.taint.downloaded = true;
     let own_name =

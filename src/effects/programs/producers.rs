@@ -3,7 +3,7 @@
 use super::Act::{Code, Nothing};
 use super::{Args, Program, flags, gnu, program};
 use crate::effects::Verb;
-use crate::effects::machine::Machine;
+use crate::effects::machine::{Machine, Status};
 use crate::effects::value::{Depth, HOLE, Value};
 use crate::shell::unescape;
 use crate::workspace::files::{FileKind, MAX_FILES};
@@ -22,14 +22,7 @@ pub const PROGRAMS: &[Program] = &[
     program("seq", flags("-s= -f="), &[("", Code(seq))]),
     program("printenv", flags(""), &[("", Code(printenv))]),
     program("yes", flags(""), &[("", Code(|machine, args| machine.print_lines([&Value::join(args.words, " ")])))]),
-    program(
-        "which",
-        flags(""),
-        &[(
-            "allowit",
-            Code(|machine, _| machine.print_lines([&std::env::current_exe().unwrap_or_default().as_path().into()])),
-        )],
-    ),
+    program("which", flags(""), &[("", Code(|machine, args| which(machine, args.operands())))]),
     program(
         "false true test date sleep whoami id uname hostname stat du df ps type man tree",
         flags(""),
@@ -180,7 +173,9 @@ pub(super) fn walk(
     let somewhere = start.child(&HOLE.to_string());
     let kind = match (machine.place(start), machine.kind(start)) {
         (None, _) => return Some(somewhere),
-        (_, None) => return (machine.depth == Depth::Patterns).then_some(somewhere),
+        (Some(path), None) => {
+            return (machine.depth == Depth::Patterns || machine.workspace.is_system(&path)).then_some(somewhere);
+        }
         (_, Some(FileKind::Directory)) if machine.depth < Depth::Listings => {
             return Some(somewhere.needing(Depth::Listings));
         }
@@ -214,4 +209,14 @@ fn printenv(machine: &mut Machine, args: &Args) {
         Some(name) => machine.print_lines([&machine.variable(name).unwrap_or_else(Value::unknown)]),
         None => machine.print(machine.environment()),
     }
+}
+
+pub fn which(machine: &mut Machine, names: &[Value]) {
+    for name in names {
+        // Looking along the path is put off until something runs what was found.
+        let found = (machine.depth >= Depth::Listings)
+            .then(|| crate::dirs::on_path(name).map_or(name.clone(), |path| path.as_path().into()));
+        machine.print_lines([&found.unwrap_or_else(|| Value::unknown().needing(Depth::Listings))]);
+    }
+    machine.set_status(Status::Either);
 }

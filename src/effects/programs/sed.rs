@@ -1,9 +1,8 @@
 //! Programs that edit or filter text by a script: `sed` and `awk`.
 
-use super::Act::{Code, Edits, Nothing, Reads, Shows};
-use super::{Args, Program, content, flags, gnu, output, program, single_dash};
-use crate::effects::machine::{Machine, Status};
-use crate::effects::value::{HOLE, Value};
+use super::{Args, content};
+use crate::effects::machine::Machine;
+use crate::effects::value::Value;
 use crate::effects::{Extent, Verb};
 use crate::workspace::files::FileKind;
 

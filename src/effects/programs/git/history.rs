@@ -45,7 +45,7 @@ pub fn merge(machine: &mut Machine, args: &Args) {
 /// A branch that the call has merged or pushed is no longer the only place for its commits.
 pub fn keep(machine: &mut Machine, branches: &[Value]) {
     if machine.is_sure() {
-        machine.notes.extend(branches.iter().map(|branch| (merged_key(branch), String::new())));
+        machine.memory.in_chain.kept_branches.extend(branches.iter().map(|branch| branch.to_string()));
     }
 }
 
@@ -58,18 +58,14 @@ pub fn fetch(machine: &mut Machine, args: &Args) {
 }
 
 pub fn apply_stash(machine: &mut Machine, args: &Args) {
-    machine.notes.retain(|key, _| !key.starts_with("stashed "));
+    machine.memory.stashed.clear();
     if args.words.first().is_some_and(|word| &**word == "apply") {
-        keep(machine, &[format!("stash {:?}", stash_number(args)).into()]);
+        machine.memory.in_chain.applied_stash = stash_number(args);
     }
 }
 
 fn stash_number(args: &Args) -> Option<usize> {
     args.operand(0).map_or(Some(0), |name| name.trim_start_matches("stash@{").trim_end_matches('}').parse().ok())
-}
-
-fn merged_key(branch: &str) -> String {
-    format!("committed branch {branch}")
 }
 
 pub fn delete_ref(machine: &mut Machine, args: &Args) {
@@ -91,13 +87,13 @@ pub fn reset_branch(machine: &mut Machine, name: &Value, start: Option<&Value>) 
 fn drop_branch(machine: &mut Machine, name: &Value, others: &[Value], new_start: Option<&str>) {
     let repository = match kept(machine) {
         Ok(None) => return,
-        _ if machine.notes.contains_key(&merged_key(name)) => return,
+        _ if machine.memory.in_chain.kept_branches.contains(&**name) => return,
         Ok(Some(repository)) if name.is_known() && machine.depth > Depth::Patterns => repository,
         _ if machine.in_file && !name.is_known() => return,
         _ => return machine.hazard(Hazard::DropBranch, format!("branch {}", name.shown())),
     };
-    machine.notes.entry("dropped branches".into()).or_default().extend([&**name, "\n"]);
-    let dropped = machine.notes["dropped branches"].lines().chain(others.iter().map(|other| &**other));
+    machine.memory.dropped_branches.insert(name.to_string());
+    let dropped = machine.memory.dropped_branches.iter().map(String::as_str).chain(others.iter().map(|other| &**other));
     let excluded: Vec<_> = dropped.map(|name| format!("--exclude={name}")).collect();
     let branch = format!("refs/heads/{}", &**name);
     let mut query = vec!["rev-list", "--ignore-missing", "--max-count=1", &branch, "--not"];
@@ -112,7 +108,7 @@ fn drop_branch(machine: &mut Machine, name: &Value, others: &[Value], new_start:
 
 pub fn drop_stash(machine: &mut Machine, args: &Args) {
     // Applying a stash and then dropping it is a pop.
-    if machine.notes.remove(&merged_key(&format!("stash {:?}", stash_number(args)))).is_none() {
+    if machine.memory.in_chain.applied_stash.take().is_none_or(|applied| Some(applied) != stash_number(args)) {
         drop_stashes(machine, stash_number(args));
     }
 }
@@ -139,7 +135,7 @@ fn drop_stashes(machine: &mut Machine, only: Option<usize>) {
         _ => None,
     };
     let mut stashes = stashes.unwrap_or_else(|| vec!["of this repository".into(); only.unwrap_or(0).min(100) + 1]);
-    if machine.notes.keys().any(|key| key.starts_with("stashed ")) {
+    if !machine.memory.stashed.is_empty() {
         stashes.insert(0, "made by this command".into());
     }
     for (_, stash) in stashes.iter().enumerate().filter(|(number, _)| only.is_none_or(|only| only == *number)) {

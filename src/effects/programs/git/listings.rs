@@ -1,15 +1,12 @@
 //! Git commands whose output other commands take as paths.
 
-use super::{Args, repository, worktree};
+use super::{Args, repository};
 use super::{pathspecs, top_level};
-use crate::effects::Sink;
 use crate::effects::machine::Machine;
-use crate::effects::patch::{self, DiffOptions};
-use crate::effects::programs::content;
 use crate::effects::programs::producers::deferred;
 use crate::effects::value::{Depth, Value};
+use crate::workspace::Repository;
 use crate::workspace::git::{Scope, State};
-use crate::workspace::{Repository, has_secret_name};
 
 /// Prints the files that `list` finds, relative to the working directory.
 fn listing(
@@ -82,8 +79,12 @@ pub fn grep_files(machine: &mut Machine, args: &Args) {
 }
 
 pub fn show_top_level(machine: &mut Machine, _: &Args) {
-    let made = machine.notes.get("repository").filter(|made| machine.cwd().starts_with(made.as_str()));
-    let top = made.map(|made| made.as_str().into()).or_else(|| top_level(machine).pop());
+    let made = machine
+        .memory
+        .repository
+        .as_deref()
+        .filter(|made| machine.local_cwd().is_some_and(|cwd| cwd.starts_with(made)));
+    let top = made.map(Value::from).or_else(|| top_level(machine).pop());
     // Outside a repository it prints nothing, which leaves a fallback such as `|| pwd` to speak.
     if top.is_some() || machine.local_cwd().is_some() {
         machine.print_lines(&top);

@@ -10,15 +10,12 @@ mod worktree;
 pub(super) use patches::put_back;
 
 use super::Act::{Code, Nothing, Risks, Then};
-use super::producers::deferred;
-use super::{Args, Program, content, flags, gnu, leading, program};
+use super::{Args, Program, flags, gnu, leading, program};
 use crate::effects::machine::Machine;
-use crate::effects::patch::{self, DiffOptions};
-use crate::effects::value::{Depth, Value};
-use crate::effects::{Extent, Hazard, Run, Sink, Verb};
+use crate::effects::value::Value;
+use crate::effects::{Extent, Hazard, Run, Verb};
 use crate::text::listed;
-use crate::workspace::git::{Scope, State};
-use crate::workspace::{Repository, has_secret_name};
+use crate::workspace::Repository;
 
 const READ_ONLY: &str = "status log diff show blame grep rev-parse rev-list ls-files ls-tree ls-remote cat-file \
     describe shortlog for-each-ref merge-base check-ignore show-ref diff-tree range-diff name-rev help \
@@ -169,9 +166,8 @@ pub fn is_read_only_git(run: &Run) -> bool {
 
 fn git(machine: &mut Machine, args: &Args) {
     let Some((name, words)) = args.operands().split_first() else { return };
-    if args.values("-c").any(|setting| setting.to_lowercase().starts_with("clean.requireforce")) {
-        machine.notes.insert(worktree::NEEDS_NO_FORCE.into(), String::new());
-    }
+    machine.memory.cleans_without_force =
+        args.values("-c").any(|setting| setting.to_lowercase().starts_with("clean.requireforce"));
     if let Some(work_tree) = machine.has_variables().then(|| machine.setting("GIT_WORK_TREE")).flatten() {
         machine.enter(&work_tree);
     }
@@ -200,7 +196,7 @@ fn git(machine: &mut Machine, args: &Args) {
 /// The repository that the command runs in, unless the call itself has just made it.
 fn repository(machine: &Machine) -> Option<Repository> {
     let cwd = machine.local_cwd()?;
-    let is_new = machine.notes.get("repository").is_some_and(|made| cwd.starts_with(made));
+    let is_new = machine.memory.repository.as_ref().is_some_and(|made| cwd.starts_with(made));
     Repository::containing(&machine.on_disk(&".".into()).filter(|_| !is_new)?)
 }
 
@@ -210,7 +206,7 @@ fn make_repository(machine: &mut Machine, directory: Option<Value>) {
     machine.make_directory(&directory);
     machine.make_directory(&directory.child(".git"));
     if let Some(made) = machine.place(&directory).filter(|_| is_empty) {
-        machine.notes.insert("repository".into(), made.to_string_lossy().into());
+        machine.memory.repository = Some(made);
     }
     machine.ran_unknown_program();
 }

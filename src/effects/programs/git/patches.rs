@@ -1,20 +1,15 @@
 //! Applying patches, and putting git's own content back over the work tree.
 
-use super::{Args, repository, worktree};
-use super::{pathspecs, top_level};
-use crate::effects::Sink;
+use super::{Args, worktree};
 use crate::effects::machine::Machine;
 use crate::effects::patch::{self, DiffOptions};
 use crate::effects::programs::content;
-use crate::effects::programs::producers::deferred;
-use crate::effects::value::{Depth, Value};
-use crate::workspace::git::{Scope, State};
-use crate::workspace::{Repository, has_secret_name};
+use crate::effects::value::Value;
 
 /// Prints content that git has stored, or the difference from it. Put back into the work tree, it undoes edits.
 pub fn from_history(machine: &mut Machine, args: &Args) {
     let paths = args.operands().iter().filter(|path| machine.kind(path).is_some()).map(|path| machine.absolute(path));
-    machine.notes.insert("history".into(), Value::join(&paths.collect::<Vec<_>>(), "\n").to_string());
+    machine.memory.shown = paths.collect();
     let mut content = Value::unknown();
     content.taint.committed = true;
     machine.print(content);
@@ -23,7 +18,7 @@ pub fn from_history(machine: &mut Machine, args: &Args) {
 /// Records the edits that are lost when `content` from git is unpacked or applied in reverse here.
 pub fn put_back(machine: &mut Machine, content: &Value) {
     if content.taint.committed && !content.is_known() {
-        let paths = Value::from(machine.notes.get("history").map_or("", String::as_str)).items();
+        let paths = machine.memory.shown.clone();
         worktree::discard(machine, &if paths.is_empty() { vec![".".into()] } else { paths }, false, false);
     }
 }

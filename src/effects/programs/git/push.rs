@@ -10,11 +10,9 @@ use crate::workspace::Repository;
 /// Taken for the default branch when the clone has not recorded which it is.
 const USUAL_DEFAULTS: &str = "main master trunk";
 
-pub const CURRENT_BRANCH: &str = "current branch";
-
 pub fn remember_remote(machine: &mut Machine, args: &Args) {
     if let [name, address, ..] = args.operands() {
-        machine.notes.insert(format!("remote {}", &**name), address.to_string());
+        machine.memory.remotes.insert(name.to_string(), address.to_string());
     }
 }
 
@@ -34,21 +32,17 @@ pub fn push(machine: &mut Machine, args: &Args) {
         return;
     }
     let repository = repository(machine);
-    let current =
-        machine.notes.get(CURRENT_BRANCH).cloned().or_else(|| repository.as_ref().and_then(Repository::branch));
+    let current = machine.memory.branch.clone().or_else(|| repository.as_ref().and_then(Repository::branch));
     let setting = |section: String, key| repository.as_ref()?.setting(&section, key);
     let upstream = |key| setting(format!("branch \"{}\"", current.as_ref()?), key);
-    let remote = args
+    let remote: String = args
         .operands()
         .first()
         .map(|remote| remote.shown().into())
         .or_else(|| upstream("remote"))
         .unwrap_or_else(|| "origin".into());
-    let address = machine
-        .notes
-        .get(&format!("remote {remote}"))
-        .cloned()
-        .or_else(|| setting(format!("remote \"{remote}\""), "url"));
+    let address =
+        machine.memory.remotes.get(&remote).cloned().or_else(|| setting(format!("remote \"{remote}\""), "url"));
     let local = Value::from(address.as_deref().unwrap_or(&remote).trim_start_matches("file://"));
     if local.starts_with(['/', '.']) && machine.place(&local).is_some_and(|path| machine.workspace.is_scratch(&path)) {
         return;

@@ -1,15 +1,13 @@
 //! Adding and committing: which secrets that takes in, and what it saves for the rest of the call.
 
+use super::top_level;
 use super::{Args, repository, worktree};
-use super::{pathspecs, top_level};
 use crate::effects::Sink;
 use crate::effects::machine::Machine;
-use crate::effects::patch::{self, DiffOptions};
+use crate::effects::memory::Saved;
 use crate::effects::programs::content;
-use crate::effects::programs::producers::deferred;
-use crate::effects::value::{Depth, Value};
-use crate::workspace::git::{Scope, State};
-use crate::workspace::{Repository, has_secret_name};
+use crate::effects::value::Value;
+use crate::workspace::has_secret_name;
 
 /// Records the secrets that staging `paths` takes in: named ones, ones lying in a directory, and copies just made.
 fn stage(machine: &mut Machine, paths: &[Value], is_forced: bool, adds_new: bool) {
@@ -47,10 +45,9 @@ fn stage(machine: &mut Machine, paths: &[Value], is_forced: bool, adds_new: bool
 pub fn add(machine: &mut Machine, args: &Args) {
     let paths = if args.operands().is_empty() { top_level(machine) } else { args.operands().to_vec() };
     stage(machine, &paths, args.has("-f --force"), !args.has("-u --update"));
-    let places: Vec<_> = paths.iter().filter_map(|path| machine.place(path)).collect();
-    let level = if args.has("-u --update") { worktree::Saved::Tracked } else { worktree::Saved::Untracked };
     if !args.has("-p --patch -N -i") {
-        places.iter().for_each(|place| level.note(machine, "added", place));
+        let level = if args.has("-u --update") { Saved::Tracked } else { Saved::Untracked };
+        worktree::save(machine, |memory| &mut memory.added, &paths, level);
     }
 }
 
@@ -59,17 +56,11 @@ pub fn commit(machine: &mut Machine, args: &Args) {
     args.values("-m --message").chain([&message]).for_each(|text| machine.expose(&text.taint, Sink::Commit));
     let paths = if args.has("-a --all") { top_level(machine) } else { args.operands().to_vec() };
     stage(machine, &paths, false, false);
-    for place in paths.iter().filter_map(|path| machine.place(path)).collect::<Vec<_>>() {
-        worktree::Saved::Tracked.note(machine, "committed", &place);
-    }
-    if args.operands().is_empty() {
-        let added = machine
-            .notes
-            .iter()
-            .filter_map(|(key, level)| Some((format!("committed {}", key.strip_prefix("added ")?), level.clone())));
-        for (key, level) in added.collect::<Vec<_>>() {
-            machine.mark_saved(key.trim_start_matches("committed ").as_ref());
-            machine.notes.insert(key, level);
+    worktree::save(machine, |memory| &mut memory.in_chain.committed, &paths, Saved::Tracked);
+    if args.operands().is_empty() && machine.is_sure() {
+        for (path, level) in std::mem::take(&mut machine.memory.added) {
+            machine.mark_saved(&path);
+            machine.memory.in_chain.committed.insert(path, level);
         }
     }
 }

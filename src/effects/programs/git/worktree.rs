@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Args, history, pathspecs, repository, top_level, touch};
 use crate::effects::machine::{Machine, glob_matches};
+use crate::effects::memory::{Memory, Places, Saved};
 use crate::effects::programs::files::transfer;
 use crate::effects::programs::wrappers::run_line;
 use crate::effects::value::{Depth, Value};
@@ -11,37 +12,23 @@ use crate::effects::{Extent, Hazard, Verb};
 use crate::workspace::Repository;
 use crate::workspace::git::{Entry, Scope, State};
 
-pub const NEEDS_NO_FORCE: &str = "clean needs no force";
-
-/// How much an earlier stash or commit in the same call has put away.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Saved {
-    Tracked,
-    Untracked,
-    Ignored,
+/// Notes in `places` that git has taken this much of each path.
+pub fn save(machine: &mut Machine, places: fn(&mut Memory) -> &mut Places, paths: &[Value], level: Saved) {
+    for path in paths.iter().filter_map(|path| machine.place(path)).filter(|_| machine.is_sure()).collect::<Vec<_>>() {
+        let saved = places(&mut machine.memory).entry(path).or_insert(level);
+        *saved = level.max(*saved);
+    }
 }
 
-impl Saved {
-    pub fn note(self, machine: &mut Machine, how: &str, place: &Path) {
-        if machine.is_sure() {
-            let level = machine.notes.entry(format!("{how} {}", place.display())).or_default();
-            *level = (self as u8).to_string().max(level.clone());
-        }
-    }
-
-    fn covers(machine: &Machine, entry: &Entry) -> bool {
-        let needed = match entry.state {
-            State::Untracked => Self::Untracked,
-            State::Ignored => Self::Ignored,
-            _ => Self::Tracked,
-        };
-        let keys = entry
-            .path
-            .ancestors()
-            .filter(|_| !machine.notes.is_empty())
-            .flat_map(|place| ["stashed", "committed"].map(|how| format!("{how} {}", place.display())));
-        keys.filter_map(|key| machine.notes.get(&key)).any(|level| *level >= (needed as u8).to_string())
-    }
+/// Whether an earlier stash or commit in the call has put this entry away.
+fn is_saved(memory: &Memory, entry: &Entry) -> bool {
+    let needed = match entry.state {
+        State::Untracked => Saved::Untracked,
+        State::Ignored => Saved::Ignored,
+        _ => Saved::Tracked,
+    };
+    let covers = |places: &Places| entry.path.ancestors().any(|place| places.get(place) >= Some(&needed));
+    covers(&memory.stashed) || covers(&memory.in_chain.committed)
 }
 
 /// What is not clean under `paths`. If that cannot be told, `verb` is recorded for the paths themselves.
@@ -76,7 +63,7 @@ fn unclean(machine: &mut Machine, paths: &[Value], verb: Verb) -> Vec<Entry> {
             .for_each(|place| machine.change_at(place, verb, Extent::Itself));
         return Vec::new();
     };
-    entries.into_iter().filter(|entry| !Saved::covers(machine, entry)).collect()
+    entries.into_iter().filter(|entry| !is_saved(&machine.memory, entry)).collect()
 }
 
 /// `from_index` means that staged edits survive. `resolves` means that it picks a side of a conflict.
@@ -143,9 +130,9 @@ pub fn abort(machine: &mut Machine, _: &Args) {
     let is_rebasing = |repository: &Repository| {
         ["rebase-merge", "rebase-apply"].iter().any(|name| repository.git_directory.join(name).exists())
     };
-    if let Some(repository) = repository(machine).filter(is_rebasing) {
+    if repository(machine).as_ref().is_some_and(is_rebasing) {
         discard(machine, &top_level(machine), true, true);
-        Saved::Tracked.note(machine, "committed", &repository.root);
+        save(machine, |memory| &mut memory.in_chain.committed, &top_level(machine), Saved::Tracked);
     }
 }
 
@@ -153,7 +140,7 @@ pub fn switch(machine: &mut Machine, args: &Args) {
     if let Some(branch) =
         args.value("-b -B -c -C --create --force-create").or(args.operands().first()).filter(|_| machine.is_sure())
     {
-        machine.notes.insert(super::push::CURRENT_BRANCH.into(), branch.shown().into());
+        machine.memory.branch = Some(branch.shown().into());
     }
     if let Some(branch) = args.value("-B -C --force-create") {
         history::reset_branch(machine, branch, args.operands().first());
@@ -184,8 +171,7 @@ pub fn clean(machine: &mut Machine, args: &Args) {
     let forces = args.options.iter().filter(|option| matches!(&*option.name, "-f" | "--force")).count();
     let allows_unforced =
         || repository(machine).and_then(|repository| repository.setting("clean", "requireForce")).is_some();
-    if forces == 0 && !args.has("-i --interactive") && !machine.notes.contains_key(NEEDS_NO_FORCE) && !allows_unforced()
-    {
+    if forces == 0 && !args.has("-i --interactive") && !machine.memory.cleans_without_force && !allows_unforced() {
         return;
     }
     let here = [Value::from(".")];
@@ -242,9 +228,7 @@ pub fn stash(machine: &mut Machine, args: &Args) {
     let is_save = args.words.first().is_some_and(|word| &**word == "save");
     let paths = if args.operands().is_empty() || is_save { top_level(machine) } else { args.operands().to_vec() };
     if !args.has("-p --patch -S --staged") {
-        for place in paths.iter().filter_map(|path| machine.place(path)).collect::<Vec<_>>() {
-            level.note(machine, "stashed", &place);
-        }
+        save(machine, |memory| &mut memory.stashed, &paths, level);
     }
 }
 

@@ -1,10 +1,9 @@
 //! Giving names their values: assignments, patterns, definitions and imports.
 
 use super::syntax::children;
-use super::{Datum, Evaluator, Language};
+use super::{Datum, Evaluator};
 use crate::effects::machine::Machine;
 use crate::effects::value::Value;
-use crate::shell::unescape;
 use tree_sitter::Node;
 
 impl<'t> Evaluator<'t> {

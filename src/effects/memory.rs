@@ -1,0 +1,44 @@
+//! What earlier parts of a call have done, other than to files, that changes what later parts would lose.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use super::value::Value;
+
+#[derive(Default)]
+pub struct Memory {
+    /// The address of the last download.
+    pub download: String,
+    /// A repository that the call has made.
+    pub repository: Option<PathBuf>,
+    /// The branch that the call has switched to.
+    pub branch: Option<String>,
+    /// The remotes that the call has added, with their addresses.
+    pub remotes: BTreeMap<String, String>,
+    pub added: Places,
+    pub stashed: Places,
+    pub dropped_branches: BTreeSet<String>,
+    /// The paths that git last printed a diff or an archive of.
+    pub shown: Vec<Value>,
+    pub cleans_without_force: bool,
+    pub in_chain: InChain,
+}
+
+/// What commands that may fail have done. It is known only for as long as `&&` says that they succeeded.
+#[derive(Default)]
+pub struct InChain {
+    pub committed: Places,
+    /// Branches that were merged or pushed, and so are not the only place for their commits.
+    pub kept_branches: BTreeSet<String>,
+    pub applied_stash: Option<usize>,
+}
+
+/// Paths, each with how much of what is below it git has taken.
+pub type Places = BTreeMap<PathBuf, Saved>;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Saved {
+    Tracked,
+    Untracked,
+    Ignored,
+}
