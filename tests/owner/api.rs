@@ -200,3 +200,13 @@ fn a_sign_in_needs_both_its_cookie_and_its_csrf_token_until_it_ends() {
     assert_eq!(owner.post("sign-out", &Value::Null).status, 204);
     assert_eq!(owner.get("consents").status, 401);
 }
+
+#[test]
+fn a_wrong_path_or_method_says_which() {
+    let server = Server::start(&[]);
+    let owner = Client::new(&server.url, &server.token("owner", "on-call"));
+    for (path, status, error) in [("consent", 404, "unknown_route"), ("sign-in", 405, "wrong_method")] {
+        let answer = owner.get(path);
+        assert_eq!((answer.status, answer.body["error"].as_str()), (status, Some(error)));
+    }
+}

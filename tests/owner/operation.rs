@@ -144,3 +144,13 @@ fn a_database_from_a_newer_version_is_refused() {
         .unwrap();
     Reply::of(server::command(data.path().into()).args(["token", "list"]), "").exits(2).says("newer");
 }
+
+#[test]
+fn a_mistyped_data_directory_is_not_taken_for_an_empty_one() {
+    let parent = tempfile::tempdir().unwrap();
+    let data = parent.path().join("mistyped");
+    for args in [&["token", "list"][..], &["token", "revoke", "runner"]] {
+        Reply::of(server::command(data.clone()).args(args), "").exits(2).says("no database");
+    }
+    assert!(!data.exists());
+}

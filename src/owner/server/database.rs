@@ -52,6 +52,11 @@ pub fn open(data: &Path) -> anyhow::Result<Connection> {
     connect().with_context(|| format!("cannot use {}", path.display()))
 }
 
+pub fn open_existing(data: &Path) -> anyhow::Result<Connection> {
+    ensure!(data.join(FILE).exists(), "there is no database in {}", data.display());
+    open(data)
+}
+
 fn private_file() -> OpenOptions {
     OpenOptions::new().write(true).mode(0o600).clone()
 }
@@ -74,8 +79,7 @@ pub fn transact<T>(db: &mut Connection, work: impl FnOnce(&Connection) -> anyhow
 }
 
 pub fn back_up(data: &Path, to: &Path) -> anyhow::Result<()> {
-    ensure!(data.join(FILE).exists(), "there is no database in {}", data.display());
-    let db = open(data)?;
+    let db = open_existing(data)?;
     let copy = private_file().create_new(true).open(to).with_context(|| format!("cannot create {}", to.display()))?;
     db.execute("VACUUM INTO ?", [std::path::absolute(to)?.to_str().context("the file's name is not UTF-8")?])?;
     Ok(copy.sync_all()?)

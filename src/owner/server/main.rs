@@ -118,7 +118,8 @@ fn main() -> ExitCode {
 }
 
 fn token(data: &Path, command: TokenCommand) -> anyhow::Result<()> {
-    let printed = database::transact(&mut database::open(data)?, |db| match command {
+    let open = if matches!(command, TokenCommand::Create { .. }) { database::open } else { database::open_existing };
+    let printed = database::transact(&mut open(data)?, |db| match command {
         TokenCommand::Create { role, name } => Ok(tokens::create(db, &name, role, Utc::now())? + "\n"),
         TokenCommand::List => Ok(tokens::list(db)?.iter().map(|token| format!("{token}\n")).collect()),
         TokenCommand::Revoke { name } => {

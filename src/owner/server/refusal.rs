@@ -20,6 +20,8 @@ pub enum Refusal {
     UnknownRequest,
     #[error("there is no such route")]
     UnknownRoute,
+    #[error("this route takes another method")]
+    WrongMethod,
     #[error("the body took too long to arrive")]
     TooSlow,
     #[error("sessionId is not the id under which the server stored this request's session")]
@@ -48,6 +50,7 @@ impl Refusal {
             Self::Needs(_) => (StatusCode::FORBIDDEN, "wrong_role"),
             Self::UnknownRequest => (StatusCode::NOT_FOUND, Problem::UNKNOWN_REQUEST),
             Self::UnknownRoute => (StatusCode::NOT_FOUND, "unknown_route"),
+            Self::WrongMethod => (StatusCode::METHOD_NOT_ALLOWED, "wrong_method"),
             Self::TooSlow => (StatusCode::REQUEST_TIMEOUT, "too_slow"),
             Self::WrongSession => (StatusCode::CONFLICT, "wrong_session"),
             Self::Already(_) => (StatusCode::GONE, "not_open"),

@@ -49,6 +49,7 @@ pub fn router(server: Arc<Server>) -> Router {
     let routes = api().into_iter().chain(files).fold(Router::new(), |all, (path, route)| all.route(&path, route));
     routes
         .fallback(async || Refusal::UnknownRoute)
+        .method_not_allowed_fallback(async || Refusal::WrongMethod)
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(middleware::map_response(harden))
         .with_state(server)
