@@ -51,7 +51,8 @@ pub fn run(args: Args, here: &Here) -> Finished {
     let (identity, url) = (connection.identity()?, &connection.url);
     if identity.role != Role::Agent {
         return decline(
-            "That is an owner's token, with which an agent could approve itself. Make one for this machine with `allowit-server token create --role agent NAME`.",
+            "That is an owner's token, with which an agent could approve itself. Make one for this machine with \
+             `allowit-server token create --role agent NAME`.",
         );
     }
     if let Some(what) = at_stake {

@@ -69,7 +69,7 @@ impl Report {
         let requests = stored.and_then(|()| gate::ledger(workspace)?.0.list(false));
         let grants = authorize::load(&policy::project_root(&here.cwd, workspace), here);
         let faults = [
-            (requests.as_ref().err(), "Make that writable or reachable again. Until then, calls that ask are refused"),
+            (requests.as_ref().err(), "Restore access to it. Until then, calls that ask are refused"),
             (authenticator::enrolled(store).as_ref().err(), "Until you do, nothing can be approved from a terminal"),
             (grants.as_ref().err(), "Mend it, or restore it from git. Until then, no standing grant counts"),
         ]

@@ -11,6 +11,8 @@ pub struct Memory {
     pub download: String,
     /// A repository that the call has made.
     pub repository: Option<PathBuf>,
+    /// The local path that it was cloned from.
+    pub cloned_from: Option<String>,
     /// The branch that the call has switched to.
     pub branch: Option<String>,
     /// The remotes that the call has added, with their addresses.

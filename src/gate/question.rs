@@ -98,7 +98,7 @@ impl Named {
             ..Finding::new(
                 "run.action",
                 crate::policy::Action::Ask,
-                "A script asks for consent to this step.",
+                format!("A script asks for consent to this step on {}.", redact(self.resource.trim())),
                 normalised.collect(),
             )
         }];

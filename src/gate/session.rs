@@ -76,7 +76,8 @@ pub fn prompt(
     Ok(match (heard, key) {
         (phrase::Heard::Whole(_), _) if let Some(Connection { url, .. }) = Connection::stored(&workspace.store)? => {
             Reply::Answer(format!(
-                "allowit: only an owner can decide this machine's requests, at {url}. Nothing was decided.\nAgent: this reply approved nothing."
+                "allowit: only an owner can decide this machine's requests, at {url}. Nothing was \
+                 decided.\nAgent: this reply approved nothing."
             ))
         }
         (phrase::Heard::Whole(phrase), Some(key)) => Reply::Answer(message::heard(&local.hear(&key, phrase, id)?)),

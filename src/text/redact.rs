@@ -37,7 +37,8 @@ pub fn redact(text: &str) -> String {
         let (mut word, mut after) = tail.split_at(tail.find(ends_value).unwrap_or(tail.len()));
         out.push_str(gap);
         let follows = gap.chars().all(|c| " \t\"'\\".contains(c));
-        if follows && introduces_secret(previous, gap, password_option) && !is_introduction(word) {
+        let is_introduced = follows && introduces_secret(previous, gap, password_option);
+        if is_introduced && !is_introduction(word) {
             // A quoted password may hold spaces.
             let quote = gap.chars().last().filter(|c| matches!(c, '\'' | '"'));
             let end = tail.find(|c| ends_value(c) && c != ' ').filter(|&end| tail[end..].chars().next() == quote);
@@ -53,8 +54,14 @@ pub fn redact(text: &str) -> String {
         if let Some((_, option)) = PASSWORD_OPTIONS.iter().find(|(programs, _)| listed(programs, word)) {
             password_option = option;
         }
-        // In `"name": "value"` the colon stands alone.
-        previous = if matches!(word, ":" | "=") && names_a_secret(previous) { "secret=" } else { word };
+        // In `"name": "value"` the colon stands alone, and in a header a scheme may come first.
+        previous = if (matches!(word, ":" | "=") && names_a_secret(previous))
+            || (is_introduced && is_introduction(word) && !word.starts_with('-'))
+        {
+            "secret="
+        } else {
+            word
+        };
         rest = after;
     }
     out + rest
@@ -69,7 +76,7 @@ fn introduces_secret(word: &str, gap: &str, password_option: &str) -> bool {
     let is_label = word.ends_with(['=', ':']) || (word.starts_with("--") && !word.contains('='));
     (is_label && names_a_secret(word.trim_end_matches(['=', ':'])))
         || (!word.is_empty() && word == password_option)
-        || listed("bearer basic token _authtoken aws_secret_access_key", &lower)
+        || listed("bearer _authtoken aws_secret_access_key", &lower)
         || (listed("password by", &lower) && gap.contains('\''))
 }
 
@@ -126,6 +133,8 @@ mod tests {
             "curl -H 'Authorization: Bearer hunter2' -u me:hunter2 https://x/?a=1&access_token=hunter2",
             "curl -H 'X-Api-Key: hunter2' -d '{\"password\": \"hunter2\"}'",
             "mysql -uroot -phunter2 -e \"CREATE USER a IDENTIFIED BY 'hunter2'\"",
+            "curl -H 'Authorization: token hunter2'",
+            "twine upload -u __token__ -p hunter2",
             "redis-cli -a hunter2 flushall",
             "echo '-----BEGIN PRIVATE KEY-----\nhunter2\n-----END PRIVATE KEY-----'",
             &format!("git push https://{token}@example.com/a.git"),
@@ -136,7 +145,13 @@ mod tests {
 
     #[test]
     fn ordinary_text_and_anything_that_runs_stay_visible() {
-        for text in ["rm -rf src/token.rs secrets/a", "mkdir -p a", "git push origin a:b", "TOKEN=$(rm -rf src) make"] {
+        for text in [
+            "rm -rf src/token.rs secrets/a",
+            "mkdir -p a",
+            "the token is revoked",
+            "git push origin a:b",
+            "TOKEN=$(rm -rf src) make",
+        ] {
             assert_eq!(redact(text), text);
         }
         assert_eq!(redact("TOKEN=x;rm -rf src"), "TOKEN=[redacted];rm -rf src");

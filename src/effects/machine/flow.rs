@@ -65,6 +65,10 @@ impl Machine<'_> {
     }
 
     fn chain(&mut self, chain: &Chain) {
+        self.in_turn(|machine| machine.links(chain));
+    }
+
+    fn links(&mut self, chain: &Chain) {
         self.pipeline(&chain.first);
         for (connector, pipeline) in &chain.rest {
             self.each(|machine| match machine.odds(*connector == Connector::And) {
@@ -135,14 +139,14 @@ impl Machine<'_> {
         match pipeline.commands.as_slice() {
             [] => {}
             [command] => self.command(command),
-            [first, middle @ .., last] => {
+            [first, middle @ .., last] => self.together(|machine| {
                 let run = |machine: &mut Self, command| machine.subshell(|machine| machine.command(command));
-                let mut flowing = self.capture(|machine| run(machine, first));
+                let mut flowing = machine.capture(|machine| run(machine, first));
                 for command in middle {
-                    flowing = self.capture(|machine| machine.feed(Some(flowing), |machine| run(machine, command)));
+                    flowing = machine.capture(|machine| machine.feed(Some(flowing), |machine| run(machine, command)));
                 }
-                self.feed(Some(flowing), |machine| run(machine, last));
-            }
+                machine.feed(Some(flowing), |machine| run(machine, last));
+            }),
         }
         if pipeline.negated {
             for scope in self.all_scopes() {

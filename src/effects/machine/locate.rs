@@ -136,6 +136,11 @@ impl Machine<'_> {
         self.node(path, Last::Follow).filter(|node| node.text.is_none() && node.kind.is_some())?.mirrors
     }
 
+    /// The other path on disk that the call has moved to `path`.
+    pub fn held_at(&self, path: &Value) -> Option<PathBuf> {
+        self.node(path, Last::Follow)?.holds.filter(|held| Some(held) != self.place(path).as_ref())
+    }
+
     /// The text that earlier parts of the call wrote to `path`.
     pub fn written(&self, path: &Value) -> Option<Value> {
         self.node(path, Last::Follow)?.text

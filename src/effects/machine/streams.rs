@@ -16,6 +16,8 @@ pub struct Streams {
     output: Option<Output>,
     /// How many times anything has been printed.
     prints: usize,
+    /// The first effect of the commands that are running at the same moment as this one.
+    together_since: Option<usize>,
     /// What each `<( … )` holds.
     pipes: Vec<Value>,
 }
@@ -215,16 +217,38 @@ impl Machine<'_> {
             }
             Destination::File(file, verb) => {
                 let file = self.absolute(&file);
-                let (before, output) = (self.effects.list.len(), self.capture(work));
-                // The shell empties the file before the command reads it, so `sort a > a` loses everything.
-                let is_read = |path: PathBuf| {
-                    self.effects.list[before..]
-                        .iter()
-                        .any(|effect| matches!(&effect.kind, Kind::Read(at) if at.path == path))
-                };
-                let reads_itself = !output.taint.sources.is_empty() && self.place(&file).is_some_and(is_read);
-                self.write(&file, if reads_itself && verb == Verb::Overwrite { Verb::Empty } else { verb }, &output);
+                self.together(|machine| {
+                    let output = machine.capture(work);
+                    machine.write_while_running(&file, verb, &output);
+                });
             }
         }
+    }
+
+    /// Runs commands that come one after another, even inside a pipeline.
+    pub(super) fn in_turn(&mut self, work: impl FnOnce(&mut Self)) {
+        let outer = self.streams.together_since.take();
+        work(self);
+        self.streams.together_since = outer;
+    }
+
+    /// Runs commands that start at the same moment: a pipeline's, or one command and its redirections.
+    pub(super) fn together(&mut self, work: impl FnOnce(&mut Self)) {
+        let outer = self.streams.together_since;
+        self.streams.together_since = outer.or(Some(self.effects.list.len()));
+        work(self);
+        self.streams.together_since = outer;
+    }
+
+    /// A file that is opened for output is emptied before anything reads it, so `sort a > a` loses everything.
+    pub fn write_while_running(&mut self, file: &Value, verb: Verb, output: &Value) {
+        let effects = &self.effects.list[self.streams.together_since.unwrap_or(self.effects.list.len())..];
+        let is_read = |path: PathBuf| {
+            output.taint.comes_from(&path)
+                && effects.iter().any(|effect| matches!(&effect.kind, Kind::Read(at) if at.path == path))
+        };
+        let empties =
+            verb == Verb::Overwrite && !output.taint.sources.is_empty() && self.place(file).is_some_and(is_read);
+        self.write(file, if empties { Verb::Empty } else { verb }, output);
     }
 }

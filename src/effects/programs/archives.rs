@@ -52,7 +52,7 @@ fn tar(machine: &mut Machine, args: &Args) {
         let is_excluded =
             |path: &&Value| args.values("--exclude").any(|excluded| excluded.base_name() == path.base_name());
         let members: Vec<_> = args.operands().iter().filter(|path| !is_excluded(path)).cloned().collect();
-        let mut packed = pack(machine, &members, args.has("--remove-files"));
+        let mut packed = pack(machine, &members, removal(args.has("--remove-files"), archive.as_ref()));
         if args.has("--exclude -X --exclude-from") && members.iter().any(|member| machine.is_directory(member)) {
             let is_left_out = |name: &str| {
                 args.values("--exclude").any(|glob| crate::effects::machine::glob_matches(glob.base_name(), name))
@@ -70,18 +70,24 @@ fn zip(machine: &mut Machine, args: &Args) {
     let end = args.words.iter().position(|word| &**word == "-x").unwrap_or(args.words.len());
     let args = Args::parse(flags("-b= -n= -P="), args.program, &args.words[..end]);
     if let [archive, members @ ..] = args.operands() {
-        let packed = pack(machine, members, args.has("-m --move"));
+        let packed = pack(machine, members, removal(args.has("-m --move"), Some(archive)));
         if &**archive == "-" { machine.print(packed) } else { machine.write(archive, Verb::Edit, &packed) }
     }
 }
 
-/// What an archive of `members` holds. Removing them afterwards moves them into it.
-fn pack(machine: &mut Machine, members: &[Value], removes: bool) -> Value {
+/// Removing members afterwards moves them into the archive, if that is a file which keeps them.
+fn removal(removes: bool, archive: Option<&Value>) -> Option<Verb> {
+    let is_kept = archive.is_none_or(|archive| &**archive != "/dev/null");
+    removes.then_some(if is_kept { Verb::MoveAway } else { Verb::Remove })
+}
+
+/// What an archive of `members` holds.
+fn pack(machine: &mut Machine, members: &[Value], removal: Option<Verb>) -> Value {
     let mut packed = Value::unknown();
     for member in members {
         packed.taint.add(&machine.read_tree(member).taint);
-        if removes {
-            machine.change(member, Verb::MoveAway, Extent::Tree);
+        if let Some(verb) = removal {
+            machine.change(member, verb, Extent::Tree);
         }
     }
     packed

@@ -6,13 +6,11 @@ use super::interpreters::typed_input;
 use super::{Args, Program, flags, program, risk, single_dash, sql};
 use crate::effects::Hazard::{Cloud, Database, Publish};
 use crate::effects::machine::Machine;
+use crate::effects::scripts::Language;
 use crate::effects::value::Value;
 use crate::effects::{Extent, Verb, scripts};
 use crate::text::listed;
 use crate::workspace::Loss;
-
-const MONGO_CALLS: [&str; 7] =
-    [".dropDatabase(", ".drop(", ".deleteMany({})", ".deleteMany()", ".remove({})", "dropDatabase:", ".dropAllUsers("];
 
 pub const PROGRAMS: &[Program] = &[
     program(
@@ -34,7 +32,7 @@ pub const PROGRAMS: &[Program] = &[
     )
     .against(&DATABASE),
     program(
-        "sqlcmd clickhouse-client clickhouse cockroach snowsql usql",
+        "sqlcmd clickhouse-client clickhouse cockroach snowsql snow usql",
         flags(
             "-Q= -q= --query= -e= --execute= -c= -i= -f= --file= \
         -S= -d= -U= -P= -h= --host=",
@@ -47,7 +45,7 @@ pub const PROGRAMS: &[Program] = &[
         single_dash("-cmd= -init= -separator= -c= -s="),
         &[("-readonly", Nothing), ("", Code(sqlite))],
     ),
-    program("dropdb", flags("-h= --host= -p= -U="), &[("", Risks(Database))]).against(&POSTGRES),
+    program("dropdb pg_dropcluster", flags("-h= --host= -p= -U="), &[("", Risks(Database))]).against(&POSTGRES),
     program("pg_restore", flags("-d= --dbname= -h= -p= -U= -f="), &[("{-c,--clean} {-d,--dbname}", Risks(Database))])
         .against(&POSTGRES),
     program("pg_dump pg_dumpall", flags("-f= --file= -h= -p= -U= -d= -F= -t= -n="), &[]).writing("-f --file"),
@@ -67,10 +65,13 @@ pub const PROGRAMS: &[Program] = &[
         flags(""),
         &[
             ("** {del,delete} {--prefix,--recurse}", Risks(Database)),
-            ("kv destroy", Risks(Database)),
+            ("{kv,secrets} {destroy,disable}", Risks(Database)),
             ("bucket delete", Risks(Database)),
         ],
     ),
+    program("rabbitmqctl", flags("-p="), &[("{purge_queue,delete_queue,delete_vhost,reset,force_reset}", Risks(Database))]),
+    program("cypher-shell", flags("-u= -p= -a= -d="), &[("{MATCH?(?)?DETACH?DELETE*,DROP?DATABASE*}", Risks(Database))]),
+    program("drush", flags(""), &[("{sql-drop,sql:drop,site-install,site:install,si}", Risks(Database))]),
     program("kafka-topics kafka-topics.sh", flags(""), &[("--delete", Risks(Database))]),
     program(
         "prisma",
@@ -78,7 +79,7 @@ pub const PROGRAMS: &[Program] = &[
         &[
             ("migrate reset", Risks(Database)),
             ("db push {--force-reset,--accept-data-loss}", Risks(Database)),
-            ("db execute", Code(|machine, args| client(machine, args, "", "--file"))),
+            ("migrate diff --shadow-database-url", Risks(Database)), ("db execute", Code(|machine, args| client(machine, args, "", "--file"))),
         ],
     )
     .against(&DATABASE),
@@ -101,7 +102,7 @@ pub const PROGRAMS: &[Program] = &[
         db:{drop,drop:*,reset,purge,purge:*,migrate:reset,schema:load,structure:load,truncate_all,seed:replant}",
                 Code(unless_test),
             ),
-            ("release", Risks(Publish)),
+            ("release", Risks(Publish)), ("{runner,r}", Code(|machine, args| run_inline(machine, Language::Literal, args.operands()))),
         ],
     )
     .against(&DATABASE),
@@ -118,16 +119,17 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "django-admin manage.py",
         flags(""),
-        &[("{flush,reset_db,reset_schema}", Risks(Database)), ("migrate * zero", Risks(Database))],
+        &[("{flush,reset_db,reset_schema}", Risks(Database)), ("migrate * zero", Risks(Database)), ("{shell,shell_plus}", Code(|machine, args| run_inline(machine, Language::Python, args.operands())))],
     )
     .against(&DATABASE),
     program(
-        "artisan console",
+        "artisan console sail",
         flags(""),
         &[
-            ("--pretend", Nothing),
+            ("{--pretend,--append}", Nothing),
             (
-                "{migrate:fresh,migrate:reset,migrate:refresh,db:wipe,doctrine:database:drop,doctrine:schema:drop}",
+                "** \
+                 {migrate:fresh,migrate:reset,migrate:refresh,db:wipe,doctrine:database:drop,doctrine:schema:drop,doctrine:fixtures:load,d:d:d,d:s:d}",
                 Risks(Database),
             ),
         ],
@@ -144,8 +146,8 @@ pub const PROGRAMS: &[Program] = &[
         ],
     ),
     program(
-        "alembic flask sqlx diesel knex sequelize sequelize-cli typeorm mikro-orm drizzle-kit flyway \
-        liquibase dbmate goose migrate atlas wp",
+        "alembic flask sqlx diesel knex sequelize sequelize-cli typeorm typeorm-ts-node-commonjs \
+         typeorm-ts-node-esm ace mikro-orm drizzle-kit flyway liquibase dbmate goose migrate atlas wp",
         MIGRATIONS.syntax,
         MIGRATIONS.cases,
     )
@@ -217,7 +219,10 @@ fn client(machine: &mut Machine, args: &Args, inline: &str, from_file: &str) {
 /// Whether a database file is in memory, missing, scratch, or otherwise no loss.
 pub fn sqlite_is_disposable(machine: &Machine, file: &Value) -> bool {
     let is_saved = |disk: std::path::PathBuf| machine.workspace.unsaved(&[(&disk, Loss::Delete)]) == [Ok(Vec::new())];
-    file.is_empty()
+    let is_scratch =
+        machine.place(file).is_some_and(|path| machine.workspace.is_scratch(&path)) && machine.held_at(file).is_none();
+    is_scratch
+        || file.is_empty()
         || file.contains(":memory:")
         || (machine.place(file).is_some() && machine.on_disk(file).is_none_or(is_saved))
 }
@@ -267,9 +272,7 @@ fn redis(machine: &mut Machine, args: &Args) {
 fn mongo(machine: &mut Machine, args: &Args) {
     let destroys = |machine: &mut Machine, code: &Value| {
         machine.want(code);
-        // Every other piece between quotes is a string, which is only data.
-        let code: String = code.split(['"', '\'']).step_by(2).flat_map(str::split_whitespace).collect();
-        if MONGO_CALLS.iter().any(|call| code.contains(call)) {
+        if scripts::wiping_call(code).is_some() {
             risk(machine, args, Database);
         }
     };
@@ -278,4 +281,11 @@ fn mongo(machine: &mut Machine, args: &Args) {
     files.iter().for_each(|file| scripts::follow(machine, file, destroys));
     let typed = (files.is_empty() && !args.has("--eval")).then(|| typed_input(machine)).flatten();
     args.values("--eval").chain(&typed).for_each(|code| destroys(machine, code));
+}
+
+/// Code that a framework's console is given, as arguments or as input.
+fn run_inline(machine: &mut Machine, language: Language, arguments: &[Value]) {
+    for code in if arguments.is_empty() { Vec::from_iter(typed_input(machine)) } else { arguments.to_vec() } {
+        scripts::run_code(machine, language, &code, &[]);
+    }
 }

@@ -34,6 +34,17 @@ pub const PROGRAMS: &[Program] = &[
             ("apfs {delete*,erase*}", Risks(Disk)),
         ],
     ),
+    program(
+        "restic borg kopia",
+        flags("-r= --repo="),
+        &[("{-n,--dry-run}", Nothing), ("** {forget,prune,delete}", Risks(Disk))],
+    ),
+    program("colima limactl multipass", flags(""), &[("{delete,purge}", Risks(Disk))]),
+    program(
+        "virsh",
+        flags("-c="),
+        &[("undefine --remove-all-storage", Risks(Disk)), ("{vol-delete,vol-wipe}", Risks(Disk))],
+    ),
     program("userdel deluser", flags(""), &[("{-r,--remove,--remove-home}", Risks(Disk))]),
     program("crontab", flags("-u="), &[("-r", Risks(Configure)), ("-l", Nothing), ("", Code(install_crontab))]),
 ];

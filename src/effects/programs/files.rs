@@ -13,7 +13,7 @@ const COPY_OPTIONS: &str = "-t= --target-directory= -S= --suffix= --recursive --
     --no-target-directory --backup? --parents";
 
 pub const PROGRAMS: &[Program] = &[
-    program("rm grm unlink srm", gnu("--recursive --force --dir"), &[("", Code(remove))]),
+    program("rm grm unlink srm wipe", gnu("--recursive --force --dir"), &[("", Code(remove))]),
     program("mkdir", gnu("-m= --mode="), &[("", Code(|machine, args| each(machine, args, Machine::make_directory)))]),
     program("mv gmv", gnu(COPY_OPTIONS), &[("", Code(|machine, args| transfer(machine, args, true)))]),
     program("cp gcp", gnu(COPY_OPTIONS), &[("", Code(|machine, args| transfer(machine, args, false)))]),
@@ -181,7 +181,9 @@ fn link(machine: &mut Machine, args: &Args) {
 fn tee(machine: &mut Machine, args: &Args) {
     let text = content(machine, &[]);
     let verb = if args.has("-a --append") { Verb::Edit } else { Verb::Overwrite };
-    args.operands().iter().for_each(|file| machine.write(file, verb, &text));
+    // `sponge` reads all of its input before it opens the file.
+    let write = if args.program == "tee" { Machine::write_while_running } else { Machine::write };
+    args.operands().iter().for_each(|file| write(machine, file, verb, &text));
     machine.print(if args.program == "tee" { text } else { Value::default() });
 }
 

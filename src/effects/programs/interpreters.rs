@@ -88,6 +88,7 @@ fn interpret(machine: &mut Machine, args: &Args, language: Language, code_option
     let code = Value::join(args.values(code_options), "\n");
     match args.operand(0) {
         _ if args.has(code_options) => inline(machine, language, Some(&code), args.operands()),
+        Some("ace") => machine.run(args.operands().to_vec()),
         Some(file) if file != "-" => scripts::run_file(machine, language, args.operands()),
         _ if args.has("-V -v -h") => {}
         _ => {

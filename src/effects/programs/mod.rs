@@ -32,7 +32,7 @@ pub use databases::{query, sqlite_is_disposable, sqlite_opens};
 pub use files::{copy_to, move_to};
 pub use git::is_read_only_git;
 pub use pattern::CommandPattern;
-pub use producers::{printf, temporary, which};
+pub use producers::{TEMPORARY, printf, temporary, which};
 
 use super::machine::Machine;
 use super::value::Value;
@@ -89,6 +89,8 @@ enum Act {
     Wraps(usize),
     /// Deletes these directories of build output.
     Cleans(&'static str),
+    /// Prints where its cache usually is, below the home.
+    PrintsCache(&'static str),
     Risks(Hazard),
     /// The words that follow are read by another set of options and cases.
     Then(&'static Program),
@@ -199,6 +201,7 @@ fn dispatch(machine: &mut Machine, program: &'static Program, name: &str, words:
         // The tools that have hazards all take a bare `-h` for help.
         Act::Risks(_) if words.last().is_some_and(|last| &**last == "-h") => {}
         Act::Risks(hazard) => risk(machine, &args, hazard),
+        Act::PrintsCache(cache) => machine.print_lines([&Value::from(machine.workspace.home()).child(cache)]),
         Act::Then(inner) => dispatch(machine, inner, name, rest, Some(&args)),
         Act::Code(code) => code(machine, &args),
     }

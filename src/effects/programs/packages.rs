@@ -1,6 +1,6 @@
 //! Package managers, build tools and task runners.
 
-use super::Act::{Cleans, Code, Edits, Nothing, Risks, Then, Wraps};
+use super::Act::{Cleans, Code, Edits, Nothing, PrintsCache, Risks, Then, Wraps};
 use super::interpreters::JAVASCRIPT;
 use super::wrappers::{after_separator, run_command, run_line};
 use super::{Args, Program, flags, leading, program, single_dash};
@@ -24,7 +24,17 @@ pub const PROGRAMS: &[Program] = &[
         single_dash("-o= -outfile= -output="),
         &[("", Code(build))],
     ),
-    program("go", single_dash("-C="), &[("{build,test,tool}", Then(&GO_BUILD)), ("fmt", Edits("go"))]).running_in("-C"),
+    program(
+        "go",
+        single_dash("-C="),
+        &[
+            ("{build,test,tool}", Then(&GO_BUILD)),
+            ("fmt", Edits("go")),
+            ("env GOCACHE", PrintsCache(".cache/go-build")),
+            ("env GOMODCACHE", PrintsCache("go/pkg/mod")),
+        ],
+    )
+    .running_in("-C"),
     program(
         "npm",
         flags(
@@ -127,6 +137,21 @@ pub const PROGRAMS: &[Program] = &[
         flags(""),
         &[("exec", Then(&program("", leading(""), &[("", Wraps(0))])))],
     ),
+    program("cmake", single_dash(""), &[("-E", Code(cmake_command))]),
+    program(
+        "venv virtualenv",
+        flags("-p= --python= --prompt="),
+        &[("--clear", Code(|machine, args| replace_directories(machine, args.operands())))],
+    ),
+    program(
+        "vite",
+        flags("--outDir="),
+        &[(
+            "build --emptyOutDir",
+            Code(|machine, args| replace_directories(machine, args.value("--outDir").cloned().as_slice())),
+        )],
+    ),
+    program("pip", flags(""), &[("cache dir", PrintsCache(".cache/pip"))]),
     program("twine cabal stack", flags(""), &[("upload", Then(&PUBLISH))]),
     program("gem nuget", flags(""), &[("{push,yank,delete}", Then(&PUBLISH))]),
     program(
@@ -141,8 +166,9 @@ pub const PROGRAMS: &[Program] = &[
         "mvn mvnw",
         single_dash(""),
         &[
+            ("-DaltDeploymentRepository=*file:*", Nothing),
             ("** {deploy,release:perform}", Risks(Publish)),
-            ("** flyway:clean", Risks(crate::effects::Hazard::Database)),
+            ("** {flyway:clean,liquibase:dropAll}", Risks(crate::effects::Hazard::Database)),
         ],
     ),
     program(
@@ -165,6 +191,9 @@ const GO_BUILD: Program =
 const NODE_CASES: super::Cases = &[
     ("{publish,pub,unpublish}", Then(&PUBLISH)),
     ("npm publish", Then(&PUBLISH)),
+    ("config get cache", PrintsCache(".npm")),
+    ("pack --dry-run", Nothing),
+    ("pack", Code(pack)),
     ("{exec,x,dlx}", Then(&EXECUTE)),
     ("{install,i,ci} *", Nothing),
     ("{install,i,ci} --ignore-scripts", Nothing),
@@ -255,4 +284,24 @@ fn execute(machine: &mut Machine, args: &Args) {
         None if packages(args).is_empty() => run_command(machine, args.operands()),
         None => npm::in_directories(machine, &packages(args), |machine| run_command(machine, args.operands())),
     }
+}
+
+fn cmake_command(machine: &mut Machine, args: &Args) {
+    let name = match args.operand(0) {
+        Some("remove_directory") => "rimraf",
+        Some("rm" | "remove") => "rm",
+        Some("rename") => "mv",
+        Some("copy") => "cp",
+        _ => return,
+    };
+    machine.run([&[name.into()], args.words_after(1)].concat());
+}
+
+fn replace_directories(machine: &mut Machine, directories: &[Value]) {
+    directories.iter().for_each(|directory| machine.change(directory, Verb::Remove, Extent::Tree));
+}
+
+/// The archive's name comes from the manifest. This one stands for it.
+fn pack(machine: &mut Machine, _: &Args) {
+    machine.print("package-version.tgz\n".into());
 }

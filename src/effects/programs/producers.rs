@@ -8,6 +8,8 @@ use crate::effects::value::{Depth, HOLE, Value};
 use crate::shell::unescape;
 use crate::workspace::files::{FileKind, MAX_FILES};
 
+/// Stands for the random part of a temporary name.
+pub const TEMPORARY: &str = "tmp.XXXXXX";
 /// How many of `seq`'s numbers are spelled out.
 const MAX_SEQUENCE: i64 = 100;
 
@@ -122,7 +124,7 @@ fn mktemp(machine: &mut Machine, args: &Args) {
 /// Makes a new file or directory, with a name that stands for the random one.
 pub fn temporary(machine: &mut Machine, directory: Option<Value>, is_directory: bool) -> Value {
     let directory = directory.or_else(|| machine.variable("TMPDIR")).unwrap_or_else(|| "/tmp".into());
-    let path = directory.child(&format!("tmp.XXXXXX{}", machine.effects.list.len()));
+    let path = directory.child(&format!("{TEMPORARY}{}", machine.effects.list.len()));
     if is_directory {
         machine.make_directory(&path)
     } else {

@@ -124,6 +124,7 @@ pub const PROGRAMS: &[Program] = &[
                 "query",
                 Code(|machine, args| args.operands().iter().for_each(|sql| super::query(machine, sql, "BigQuery"))),
             ),
+            ("sql backups restore", Risks(Cloud)),
             ("** {delete,destroy,bulk-delete}", Risks(Cloud)),
             ("", Then(&OBJECTS)),
         ],
@@ -150,6 +151,7 @@ pub const PROGRAMS: &[Program] = &[
         flags("-a= --app= --project= --command= --file="),
         &[
             ("{-h,--dry-run}", Nothing),
+            ("env pull", Code(pull_environment)),
             ("{help,env,config,secret,secrets,alias,logs,run,ssh}", Nothing),
             (
                 "d1 execute --remote",
@@ -226,4 +228,8 @@ fn copy_objects(machine: &mut Machine, args: &Args) {
 fn upload_files(machine: &mut Machine, args: &Args) {
     args.operands().iter().for_each(|file| upload(machine, file));
     post(machine, args);
+}
+
+fn pull_environment(machine: &mut Machine, args: &Args) {
+    args.operands().iter().take(1).for_each(|file| machine.change(file, Verb::Overwrite, Extent::Itself));
 }

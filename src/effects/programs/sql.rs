@@ -44,13 +44,18 @@ pub fn steps(text: &str, is_mysql: bool) -> Vec<Step> {
     // A client's own commands take the rest of their line, and are not SQL.
     let sql: Vec<_> = text
         .lines()
-        .map(|line| match line.trim().split_once(' ').unwrap_or((line.trim(), "")) {
+        .zip(1..)
+        .map(|(line, number)| match line.trim().split_once(' ').unwrap_or((line.trim(), "")) {
             ("\\i" | "\\ir" | "\\include" | ".read" | "source" | "SOURCE", file) if !file.contains(',') => {
                 steps.push(Step::Include(file.trim_matches([';', '\'', '"', ' ']).into()));
                 ";"
             }
             ("\\!" | ".shell" | ".system", command) => {
                 steps.push(Step::Shell(command.into()));
+                ";"
+            }
+            (".restore", _) => {
+                steps.push(Step::Destroy { statement: line.trim().into(), line: number });
                 ";"
             }
             (first, _) if first.starts_with(['\\', '.']) || first.eq_ignore_ascii_case("go") => ";",
@@ -81,10 +86,12 @@ fn destructive(text: &str, is_mysql: bool, steps: &mut Vec<Step>, enters_blocks:
             }
             ["DROP" | "TRUNCATE", "TABLE", name] | ["DELETE", "FROM", name] if created.contains(name) => {}
             ["DO", ..] if enters_blocks => {
-                for token in statement {
-                    if let Token::DollarQuotedString(body) = &token.token {
-                        destructive(&body.value, is_mysql, steps, false);
-                    }
+                statement.iter().filter_map(string).for_each(|body| destructive(body, is_mysql, steps, false));
+            }
+            _ if let Some(at) = words.iter().position(|word| *word == "EXECUTE").filter(|_| words[0] != "GRANT") => {
+                // The statement is built from the first string, and its placeholders stand for names.
+                if let Some(built) = statement[at..].iter().find_map(string) {
+                    destructive(&format!("{} name", built.replace('%', "")), is_mysql, steps, false);
                 }
             }
             ["EXPLAIN", ..] if !words.contains(&"ANALYZE") => {}
@@ -102,6 +109,14 @@ fn word(token: &TokenWithSpan) -> String {
     match &token.token {
         Token::Word(word) if word.quote_style.is_none() => word.value.to_ascii_uppercase(),
         other => other.to_string(),
+    }
+}
+
+fn string(token: &TokenWithSpan) -> Option<&str> {
+    match &token.token {
+        Token::SingleQuotedString(text) => Some(text),
+        Token::DollarQuotedString(text) => Some(&text.value),
+        _ => None,
     }
 }
 

@@ -18,6 +18,23 @@ use crate::text::listed;
 use crate::workspace::{self, files};
 use crate::{digest, shell};
 
+/// Calls of ORMs and drivers that empty a table or a database, as they are written without spaces.
+const WIPES: [&str; 14] = [
+    ".drop_all(",
+    ".objects.all().delete()",
+    ".deleteMany()",
+    ".deleteMany({})",
+    ".delete_many({})",
+    ".dropDatabase(",
+    ".drop_database(",
+    ".drop()",
+    ".remove({})",
+    "dropDatabase:",
+    ".flushall(",
+    ".flushdb(",
+    ".delete_all",
+    ".destroy_all",
+];
 /// Large generated scripts that only set a tool up. They count as unknown programs.
 const TOOL_SCRIPTS: &str = "configure config.status libtool gradlew mvnw nvm.sh sdkman-init.sh conda.sh";
 const INSTALLED: [&str; 5] = ["/usr/bin", "/bin", "/usr/sbin", "/sbin", "/usr/share"];
@@ -114,6 +131,19 @@ pub fn follow(machine: &mut Machine, file: &Value, read: impl FnOnce(&mut Machin
     }
 }
 
+/// The first call in `code` that wipes data. One that follows a `where` is narrowed by it.
+pub fn wiping_call(code: &str) -> Option<&'static str> {
+    // Every other piece between quotes is a string, which is only data.
+    let outside =
+        ["\"\"\"", "'''", "`"].iter().fold(code.to_owned(), |code, quote| code.split(quote).step_by(2).collect());
+    let lines = outside.lines().filter(|line| !line.trim_start().starts_with(['#', '/']));
+    let mut lines =
+        lines.map(|line| line.split(['"', '\'']).step_by(2).flat_map(str::split_whitespace).collect::<String>());
+    lines.find_map(|line| {
+        WIPES.into_iter().find(|call| line.split_once(call).is_some_and(|(before, _)| !before.contains(".where(")))
+    })
+}
+
 pub fn run_code(machine: &mut Machine, language: Language, code: &Value, arguments: &[Value]) {
     if language == Language::Shell {
         return machine.new_shell(|machine| {
@@ -123,6 +153,9 @@ pub fn run_code(machine: &mut Machine, language: Language, code: &Value, argumen
     }
     machine.check_code(code);
     machine.ran_unknown_program();
+    if let Some(call) = wiping_call(code).filter(|_| !machine.in_file && !code.contains(":memory:")) {
+        machine.hazard(Hazard::Database, format!("what `{}` is called on", call.trim_matches(['.', '(', ':'])));
+    }
     match language {
         Language::Literal if machine.in_file => {}
         Language::Literal => literal::run(machine, code),
@@ -170,7 +203,7 @@ pub fn execute(machine: &mut Machine, words: &[Value]) -> bool {
     };
     follow(machine, file, |machine, code| run_code(machine, language, code, words));
     // A project's `bin/rails` is a script, and is also the program of that name.
-    super::programs::find(file.base_name()).is_none() || language == Language::Shell
+    super::programs::find(file.base_name()).is_none() || (language == Language::Shell && !file.contains("vendor/bin/"))
 }
 
 /// Runs a file in the current shell. A secret one only sets its variables, to values that are never loaded.

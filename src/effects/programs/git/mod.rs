@@ -25,9 +25,11 @@ const OTHERS: &str = "pull rebase cherry-pick revert config remote tag bisect am
     hash-object commit-tree write-tree mktree merge-tree update-index sparse-checkout lfs bundle repack \
     pack-refs";
 
-pub const PROGRAMS: &[Program] =
-    &[program("git", leading("-C= -c= --git-dir= --work-tree= --namespace= --config-env="), &[("", Code(git))])
-        .running_in("-C --work-tree")];
+pub const PROGRAMS: &[Program] = &[
+    program("git", leading("-C= -c= --git-dir= --work-tree= --namespace= --config-env="), &[("", Code(git))])
+        .running_in("-C --work-tree"),
+    program("bfg git-filter-repo", flags(""), &[("{--dry-run,--analyze}", Nothing), ("", Code(history::filter))]),
+];
 
 /// Each is found by its name, and reads its own options.
 const SUBCOMMANDS: &[Program] = &[
@@ -206,7 +208,7 @@ fn make_repository(machine: &mut Machine, directory: Option<Value>) {
     machine.make_directory(&directory);
     machine.make_directory(&directory.child(".git"));
     if let Some(made) = machine.place(&directory).filter(|_| is_empty) {
-        machine.memory.repository = Some(made);
+        (machine.memory.repository, machine.memory.cloned_from) = (Some(made), None);
     }
     machine.ran_unknown_program();
 }
@@ -230,7 +232,10 @@ fn clone(machine: &mut Machine, args: &Args) {
     let named = args.operands().first().map(|address| {
         address.with(address.base_name().rsplit(':').next().unwrap_or_default().trim_end_matches(".git"))
     });
+    let is_local = |address: &&Value| address.starts_with(['/', '.']);
+    let origin = args.operands().first().filter(is_local).map(|address| machine.absolute(address).to_string());
     make_repository(machine, args.operands().get(1).cloned().or(named));
+    machine.memory.cloned_from = origin;
 }
 
 fn rebase(machine: &mut Machine, args: &Args) {

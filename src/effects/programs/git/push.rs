@@ -41,8 +41,13 @@ pub fn push(machine: &mut Machine, args: &Args) {
         .map(|remote| remote.shown().into())
         .or_else(|| upstream("remote"))
         .unwrap_or_else(|| "origin".into());
-    let address =
-        machine.memory.remotes.get(&remote).cloned().or_else(|| setting(format!("remote \"{remote}\""), "url"));
+    let address = machine
+        .memory
+        .remotes
+        .get(&remote)
+        .cloned()
+        .or_else(|| machine.memory.cloned_from.clone().filter(|_| repository.is_none() && remote == "origin"))
+        .or_else(|| setting(format!("remote \"{remote}\""), "url"));
     let local = Value::from(address.as_deref().unwrap_or(&remote).trim_start_matches("file://"));
     if local.starts_with(['/', '.']) && machine.place(&local).is_some_and(|path| machine.workspace.is_scratch(&path)) {
         return;

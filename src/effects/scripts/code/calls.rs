@@ -62,6 +62,8 @@ impl<'t> Evaluator<'t> {
                     .map(Datum::Text)
                     .collect(),
             ),
+            // A temporary file's `name` is its whole path.
+            (Datum::Text(path), "name") if path.base_name().starts_with(programs::TEMPORARY) => Datum::Text(path),
             (Datum::Text(path), "name") if path.is_known() => Datum::Text(path.with(path.base_name())),
             (Datum::Text(path), "suffix") if path.is_known() => {
                 Datum::Text(path.base_name().rfind('.').map_or("", |dot| &path.base_name()[dot..]).into())

@@ -91,7 +91,8 @@ const FUNCTIONS: &[(&str, Does)] = &[
     ("os.getcwd process.cwd pathlib.Path.cwd Path.cwd", Does::Cwd),
     ("os.tmpdir tempfile.gettempdir", Does::TempRoot),
     (
-        "tempfile.mkdtemp tempfile.mktemp tempfile.TemporaryDirectory tempfile.NamedTemporaryFile fs.mkdtemp",
+        "tempfile.mkdtemp tempfile.mkstemp tempfile.mktemp tempfile.TemporaryDirectory \
+         tempfile.NamedTemporaryFile fs.mkdtemp",
         Does::Temporary,
     ),
     ("os.getenv os.environ.get", Does::Variable),
@@ -214,7 +215,10 @@ pub(super) fn call<'t>(
         Does::Temporary => {
             let directory =
                 arguments.named("dir").map(Datum::text).or(name.starts_with("fs").then(|| first.directory_name()));
-            result = temporary(machine, directory, true);
+            result = temporary(machine, directory, !name.ends_with("stemp") && !name.ends_with("File"));
+            if name.ends_with("stemp") {
+                return Some(Datum::List(vec![Datum::unknown(), Datum::Text(result)]));
+            }
         }
         Does::Variable => {
             result = machine.variable(&first).or(arguments.positional.get(1).map(Datum::text)).unwrap_or(result)
