@@ -96,7 +96,13 @@ impl Parser<'_> {
     fn document_text(&mut self, document: &PendingDocument) -> String {
         // The body usually ends where the delimiter first stands. Growing the text to that would copy it.
         let rest = &self.rest().as_bytes()[..self.rest().len().min(MAX_SIZED_AHEAD)];
-        let mut text = String::with_capacity(memchr::memmem::find(rest, document.delimiter.as_bytes()).unwrap_or(0));
+        let size = memchr::memmem::find(rest, document.delimiter.as_bytes()).unwrap_or(0);
+        let mut text = String::with_capacity(size);
+        if !document.expands && !document.strips_tabs {
+            let whole_lines = memchr::memrchr(b'\n', &rest[..size]).map_or(0, |end| end + 1);
+            text.push_str(&self.rest()[..whole_lines]);
+            self.at += whole_lines;
+        }
         while self.at < self.text.len() {
             let start = self.at;
             let whole = self.document_line(document.expands);
