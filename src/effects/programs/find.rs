@@ -211,11 +211,8 @@ fn perform(machine: &mut Machine, action: &Action, files: &[Value]) {
             for file in files.iter().rev() {
                 match machine.kind(file) {
                     Some(FileKind::Directory) => remove_if_empty(machine, file),
-                    _ => machine.change(
-                        file,
-                        Verb::Remove,
-                        if file.is_known() && machine.place(file).is_some() { Extent::Itself } else { Extent::Tree },
-                    ),
+                    Some(_) => machine.change(file, Verb::Remove, Extent::Itself),
+                    None => machine.change(file, Verb::Remove, Extent::Tree),
                 }
             }
         }
