@@ -105,6 +105,16 @@ pub fn text_of(bytes: &[u8]) -> String {
 }
 
 impl Workspace {
+    /// What is at `path` itself. A file that has been listed costs no system call.
+    pub fn kind(&self, path: &Path) -> Option<FileKind> {
+        let listed = || {
+            let (listings, name) = (self.listings.borrow(), path.file_name()?);
+            let entries = listings.get(path.parent()?.as_os_str())?;
+            Some(entries[entries.binary_search_by(|entry| (*entry.name).cmp(name)).ok()?].kind)
+        };
+        listed().or_else(|| kind(path))
+    }
+
     /// A directory's entries, sorted. One that cannot be read has none.
     pub fn list(&self, directory: &Path) -> Result<Vec<Entry>, TooMany> {
         let most = self.entries_left.get().min(MAX_FILES);
@@ -117,6 +127,7 @@ impl Workspace {
             return Err(TooMany);
         }
         entries.sort_unstable();
+        self.listings.borrow_mut().insert(directory.into(), entries.clone());
         Ok(entries)
     }
 
@@ -124,7 +135,7 @@ impl Workspace {
     /// A link counts as a file, and so does a directory that cannot be read.
     pub fn walk(&self, root: &Path, mut visit: impl FnMut(&Path, FileKind) -> Visit) -> Result<Vec<PathBuf>, TooMany> {
         let mut found = Vec::new();
-        let mut waiting = Vec::from_iter(kind(root).map(|kind| (root.to_path_buf(), kind)));
+        let mut waiting = Vec::from_iter(self.kind(root).map(|kind| (root.to_path_buf(), kind)));
         while let Some((path, kind)) = waiting.pop() {
             match (visit(&path, kind), kind) {
                 (Visit::Skip, _) => {}

@@ -36,6 +36,7 @@ pub struct Workspace {
     project: OnceCell<PathBuf>,
     temp: OnceCell<Vec<PathBuf>>,
     real_directories: RefCell<BTreeMap<OsString, PathBuf>>,
+    listings: RefCell<BTreeMap<OsString, Vec<files::Entry>>>,
     entries_left: Cell<usize>,
 }
 
@@ -53,6 +54,7 @@ impl Workspace {
             project: OnceCell::new(),
             temp: OnceCell::new(),
             real_directories: RefCell::default(),
+            listings: RefCell::default(),
             entries_left: Cell::new(files::MAX_ENTRIES),
         }
     }

@@ -41,7 +41,7 @@ impl Workspace {
                 continue;
             }
             lost[number] = Ok(self.displaced(path));
-            let kind = files::kind(path);
+            let kind = self.kind(path);
             if kind.is_none() && files::is_hidden_from_us(path) && !self.is_scratch(path) {
                 lost[number] = Ok(vec![path.into()]);
             }

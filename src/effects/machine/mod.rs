@@ -57,7 +57,7 @@ pub struct Machine<'a> {
     scope: scope::Scope,
     /// The other ways that things may stand.
     forks: Vec<scope::Scope>,
-    overlay: overlay::Overlay,
+    overlay: overlay::Overlay<'a>,
     streams: streams::Streams,
     wanted: Depth,
     steps_left: usize,
@@ -88,7 +88,7 @@ impl<'a> Machine<'a> {
             memory: Memory::default(),
             scope: scope::Scope::at(call.cwd.as_path().into()),
             forks: Vec::new(),
-            overlay: overlay::Overlay::default(),
+            overlay: overlay::Overlay::over(workspace),
             streams: streams::Streams::default(),
             wanted: Depth::default(),
             steps_left: limits::STEPS,

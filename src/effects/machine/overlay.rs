@@ -6,8 +6,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::effects::value::Value;
-use crate::workspace::files::{self, FileKind};
-use crate::workspace::{is_within, normalised};
+use crate::workspace::files::FileKind;
+use crate::workspace::{Workspace, is_within, normalised};
 
 /// What is at a path. The default is nothing.
 #[derive(Debug, Clone, Default)]
@@ -23,8 +23,8 @@ pub struct Node {
     pub link: Option<PathBuf>,
 }
 
-#[derive(Default)]
-pub struct Overlay {
+pub struct Overlay<'a> {
+    disk: &'a Workspace,
     /// Keyed by bytes, which compare many times faster than paths do.
     nodes: BTreeMap<OsString, Node>,
     has_links: bool,
@@ -32,7 +32,11 @@ pub struct Overlay {
     last: RefCell<(OsString, Option<FileKind>)>,
 }
 
-impl Overlay {
+impl<'disk> Overlay<'disk> {
+    pub fn over(disk: &'disk Workspace) -> Self {
+        Self { disk, nodes: BTreeMap::new(), has_links: false, last: RefCell::default() }
+    }
+
     pub fn get(&self, path: &Path) -> Node {
         let mut above = path.ancestors().take_while(|_| !self.nodes.is_empty());
         let Some((above, node)) = above.find_map(|above| Some((above, self.nodes.get(above.as_os_str())?))) else {
@@ -59,7 +63,7 @@ impl Overlay {
     fn on_disk(&self, path: &Path) -> Option<FileKind> {
         let mut last = self.last.borrow_mut();
         if last.0 != path.as_os_str() {
-            *last = (path.into(), files::kind(path));
+            *last = (path.into(), self.disk.kind(path));
         }
         last.1
     }
