@@ -14,8 +14,8 @@ use crate::harness::Harness;
 
 /// Well inside the 15 seconds that the installed hooks are given.
 pub const DEADLINE_SECONDS: u32 = 8;
-/// A stack overflow and a failed allocation both end in `SIGABRT`.
-const SIGNALS: [libc::c_int; 4] = [libc::SIGALRM, libc::SIGABRT, libc::SIGTERM, libc::SIGILL];
+/// A failed allocation ends in `SIGABRT`, and so does a stack overflow if the runtime recognises it.
+const SIGNALS: [libc::c_int; 5] = [libc::SIGALRM, libc::SIGABRT, libc::SIGSEGV, libc::SIGTERM, libc::SIGILL];
 
 struct LastWords {
     harness: &'static Harness,
