@@ -84,3 +84,13 @@ fn a_hook_that_cannot_finish_refuses_before_the_harness_gives_up() {
     let _never_closed = hook.stdin.take();
     assert!(Reply::from(hook).exits(0).says("ran out of time").is_refusal());
 }
+
+#[test]
+fn a_stack_overflow_refuses() {
+    let world = World::new();
+    let nested = format!("echo {}x{}", "$(echo ".repeat(40), ")".repeat(40));
+    let payload = world.call("Bash", json!({"command": nested}), json!({}));
+    assert_eq!(capped(&world, &payload).stdout, "");
+    let script = format!("ulimit -s 96; exec '{BINARY}' hook claude-code");
+    Reply::of(world.command("bash").args(["-c", &script]), &payload).exits(0).says("ran out of time or memory");
+}
