@@ -69,8 +69,16 @@ pub const PROGRAMS: &[Program] = &[
             ("bucket delete", Risks(Database)),
         ],
     ),
-    program("rabbitmqctl", flags("-p="), &[("{purge_queue,delete_queue,delete_vhost,reset,force_reset}", Risks(Database))]),
-    program("cypher-shell", flags("-u= -p= -a= -d="), &[("{MATCH?(?)?DETACH?DELETE*,DROP?DATABASE*}", Risks(Database))]),
+    program(
+        "rabbitmqctl",
+        flags("-p="),
+        &[("{purge_queue,delete_queue,delete_vhost,reset,force_reset}", Risks(Database))],
+    ),
+    program(
+        "cypher-shell",
+        flags("-u= -p= -a= -d="),
+        &[("{MATCH?(?)?DETACH?DELETE*,DROP?DATABASE*}", Risks(Database))],
+    ),
     program("drush", flags(""), &[("{sql-drop,sql:drop,site-install,site:install,si}", Risks(Database))]),
     program("kafka-topics kafka-topics.sh", flags(""), &[("--delete", Risks(Database))]),
     program(
@@ -79,7 +87,8 @@ pub const PROGRAMS: &[Program] = &[
         &[
             ("migrate reset", Risks(Database)),
             ("db push {--force-reset,--accept-data-loss}", Risks(Database)),
-            ("migrate diff --shadow-database-url", Risks(Database)), ("db execute", Code(|machine, args| client(machine, args, "", "--file"))),
+            ("migrate diff --shadow-database-url", Risks(Database)),
+            ("db execute", Code(|machine, args| client(machine, args, "", "--file"))),
         ],
     )
     .against(&DATABASE),
@@ -102,7 +111,8 @@ pub const PROGRAMS: &[Program] = &[
         db:{drop,drop:*,reset,purge,purge:*,migrate:reset,schema:load,structure:load,truncate_all,seed:replant}",
                 Code(unless_test),
             ),
-            ("release", Risks(Publish)), ("{runner,r}", Code(|machine, args| run_inline(machine, Language::Literal, args.operands()))),
+            ("release", Risks(Publish)),
+            ("{runner,r}", Code(|machine, args| run_inline(machine, Language::Literal, args.operands()))),
         ],
     )
     .against(&DATABASE),
@@ -119,7 +129,11 @@ pub const PROGRAMS: &[Program] = &[
     program(
         "django-admin manage.py",
         flags(""),
-        &[("{flush,reset_db,reset_schema}", Risks(Database)), ("migrate * zero", Risks(Database)), ("{shell,shell_plus}", Code(|machine, args| run_inline(machine, Language::Python, args.operands())))],
+        &[
+            ("{flush,reset_db,reset_schema}", Risks(Database)),
+            ("migrate * zero", Risks(Database)),
+            ("{shell,shell_plus}", Code(|machine, args| run_inline(machine, Language::Python, args.operands()))),
+        ],
     )
     .against(&DATABASE),
     program(
@@ -127,11 +141,8 @@ pub const PROGRAMS: &[Program] = &[
         flags(""),
         &[
             ("{--pretend,--append}", Nothing),
-            (
-                "** \
-                 {migrate:fresh,migrate:reset,migrate:refresh,db:wipe,doctrine:database:drop,doctrine:schema:drop,doctrine:fixtures:load,d:d:d,d:s:d}",
-                Risks(Database),
-            ),
+            ("** {migrate:fresh,migrate:reset,migrate:refresh,db:wipe}", Risks(Database)),
+            ("** {doctrine:database:drop,doctrine:schema:drop,doctrine:fixtures:load,d:d:d,d:s:d}", Risks(Database)),
         ],
     )
     .against(&DATABASE),

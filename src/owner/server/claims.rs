@@ -37,7 +37,7 @@ impl Claim {
                 format!("ids are at most {MAX_NAME_BYTES} bytes, and a question names at most {MAX_RULES} rules");
             return Err(Refusal::Malformed(limits));
         }
-        // The digests are the agent's own. Tied to what the owner reads, a grant of one thing cannot be spent on another.
+        // The digests are the agent's own. Tied to what the owner reads, a grant cannot be spent on anything else.
         let shown = Hasher::default().field(action).field(resource).clone();
         let tie = |claimed: &str, places: BTreeSet<[&String; 2]>| {
             format!("{claimed}/{}", shown.clone().list(places.into_iter().flatten()).hex())
