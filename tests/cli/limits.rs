@@ -41,6 +41,7 @@ fn past_a_limit_the_refusal_names_it() {
         ("(".repeat(5000) + "a" + &") ".repeat(5000), "nested more than"),
         ("env ".repeat(5000) + "ls", "shell.limit"),
         (format!("rm {}", "{a,b}".repeat(40)), "shell.limit"),
+        (format!("cp {{1..9000}} {}/", "a".repeat(4000)), "steps"),
         (format!("a=xx; {}", "a=$a$a; ".repeat(60)), "steps"),
         (format!("python3 -c 'open({}1{})'", "[".repeat(5000), "]".repeat(5000)), "nested more than"),
     ] {

@@ -145,6 +145,10 @@ pub fn copy_to(machine: &mut Machine, from: &Value, to: &Value) {
 
 /// Copies a file, or merges one directory into another, less the names that match `excluded`.
 pub(super) fn copy(machine: &mut Machine, from: &Value, to: &Value, verb: Verb, excluded: &[&str]) {
+    // Each side is looked up several times, and that costs more the longer its path is.
+    if !machine.spend(8 + (from.len() + to.len()) / 16) {
+        return;
+    }
     machine.read(from);
     let (source, target) = (machine.place(from), machine.place(to));
     if source.is_some() && source == target {
