@@ -36,7 +36,10 @@ enum Does {
     ExpandHome,
     Cwd,
     TempRoot,
-    Temporary,
+    TemporaryDirectory,
+    TemporaryFile,
+    /// Gives a descriptor, then the path.
+    OpenTemporaryFile,
     Variable,
     Glob,
     Names,
@@ -90,11 +93,9 @@ const FUNCTIONS: &[(&str, Does)] = &[
     ("os.path.expanduser", Does::ExpandHome),
     ("os.getcwd process.cwd pathlib.Path.cwd Path.cwd", Does::Cwd),
     ("os.tmpdir tempfile.gettempdir", Does::TempRoot),
-    (
-        "tempfile.mkdtemp tempfile.mkstemp tempfile.mktemp tempfile.TemporaryDirectory \
-         tempfile.NamedTemporaryFile fs.mkdtemp",
-        Does::Temporary,
-    ),
+    ("tempfile.mkdtemp tempfile.mktemp tempfile.TemporaryDirectory fs.mkdtemp", Does::TemporaryDirectory),
+    ("tempfile.NamedTemporaryFile", Does::TemporaryFile),
+    ("tempfile.mkstemp", Does::OpenTemporaryFile),
     ("os.getenv os.environ.get", Does::Variable),
     ("glob.glob glob.iglob glob.sync fs.glob", Does::Glob),
     ("os.listdir fs.readdir", Does::Names),
@@ -212,11 +213,11 @@ pub(super) fn call<'t>(
         }
         Does::Cwd => result = machine.cwd().clone(),
         Does::TempRoot => result = machine.variable("TMPDIR").unwrap_or(result),
-        Does::Temporary => {
+        Does::TemporaryDirectory | Does::TemporaryFile | Does::OpenTemporaryFile => {
             let directory =
                 arguments.named("dir").map(Datum::text).or(name.starts_with("fs").then(|| first.directory_name()));
-            result = temporary(machine, directory, !name.ends_with("stemp") && !name.ends_with("File"));
-            if name.ends_with("stemp") {
+            result = temporary(machine, directory, matches!(does, Does::TemporaryDirectory));
+            if matches!(does, Does::OpenTemporaryFile) {
                 return Some(Datum::List(vec![Datum::unknown(), Datum::Text(result)]));
             }
         }
