@@ -10,13 +10,13 @@ use allowit::workspace::Workspace;
 pub const HOME: &str = "/nonexistent/home";
 
 pub fn dirs() -> Dirs {
-    let [config, state, cache, organisation] = ["config", "state", "cache", "etc"].map(|name| Path::new(HOME).join(name));
-    Dirs { home: HOME.into(), config, state, cache, organisation }
+    let [config, state, cache, system] = ["config", "state", "cache", "system"].map(|name| Path::new(HOME).join(name));
+    Dirs { home: HOME.into(), config, state, cache, system }
 }
 
 /// Works out the effects, and the text that would be shown and logged.
 pub fn analyse(call: &Call) {
-    let effects = allowit::effects::of(call, &Workspace::new(dirs(), HOME.into(), None));
-    allowit::gate::question::shown(call);
-    allowit::gate::question::summary(call, &effects);
+    let effects = allowit::effects::of(call, &Workspace::new(dirs(), allowit::harness::profiles(), HOME.into(), None));
+    allowit::gate::shown::Shown::of(call, &effects, &[]).action(allowit::gate::shown::BRIEF);
+    allowit::gate::shown::summary(call, &effects, &[]);
 }

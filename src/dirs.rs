@@ -10,7 +10,8 @@ pub struct Dirs {
     pub config: PathBuf,
     pub state: PathBuf,
     pub cache: PathBuf,
-    pub organisation: PathBuf,
+    /// The root, below which administrators keep their settings.
+    pub system: PathBuf,
 }
 
 impl Dirs {
@@ -22,13 +23,12 @@ impl Dirs {
             // macOS has no state directory, and its data directory is its config directory.
             state: base.state_dir().map_or_else(|| base.data_dir().join("allowit/state"), |dir| dir.join("allowit")),
             cache: base.cache_dir().into(),
-            organisation: "/etc/allowit".into(),
+            system: "/".into(),
         })
     }
 
-    /// The directory that `variable` names, or else `default` in the home.
-    pub fn in_home_unless(&self, variable: &str, default: &str) -> PathBuf {
-        absolute_variable(variable).unwrap_or_else(|| self.home.join(default))
+    pub fn organisation(&self) -> PathBuf {
+        self.system.join("etc/allowit")
     }
 }
 

@@ -3,18 +3,28 @@
 use unicase::UniCase;
 use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+use crate::mask;
+use crate::text::listed;
+
+const MAX_REASON: usize = 200;
+/// A short reply that starts with one of these is probably meant to approve.
+const ASSENTS: &str = "yes y yeah yep yup ok okay sure allow allowed approve approved confirm confirmed proceed go do \
+    continue fine lgtm";
+const SHORT_REPLY: usize = 8;
+
+/// A denial or a cancellation may have a reason, which is masked.
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Phrase {
     Allow,
-    Deny,
-    Cancel,
+    Deny(Option<String>),
+    Cancel(Option<String>),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Heard {
-    Whole(Phrase),
-    /// A phrase and then more. It decides nothing.
-    Start,
+    Phrase(Phrase),
+    /// It sounds like an approval, and decides nothing.
+    Assent,
     Other,
 }
 
@@ -26,44 +36,62 @@ pub enum Wrapper {
     Around(&'static str),
 }
 
-pub const CLAUDE_IDE: &[Wrapper] = &[
-    Wrapper::Leading("<ide_opened_file>", "</ide_opened_file>"),
-    Wrapper::Leading("<ide_selection>", "</ide_selection>"),
-];
-pub const CODEX_IDE: &[Wrapper] = &[Wrapper::Leading("# Context from my IDE setup:", "## My request for Codex:")];
-pub const GEMINI_CONTEXT: &[Wrapper] = &[Wrapper::Leading("<hook_context>", "</hook_context>")];
-pub const OPENCODE_RUN: &[Wrapper] = &[Wrapper::Around("\"")];
-const EVERY_HARNESS: [&[Wrapper]; 4] = [CLAUDE_IDE, CODEX_IDE, GEMINI_CONTEXT, OPENCODE_RUN];
-
-const VERBS: [(&str, Phrase); 3] = [("allow", Phrase::Allow), ("deny", Phrase::Deny), ("cancel", Phrase::Cancel)];
-
 pub fn hear(prompt: &str, wrappers: &[Wrapper]) -> Heard {
     let mut text = prompt.trim();
     while let Some(inner) = wrappers.iter().find_map(|wrapper| wrapper.strip(text)) {
         text = inner.trim();
     }
-    let Some((verb, rest)) = text.split_once(char::is_whitespace) else { return Heard::Other };
-    let Some(&(_, phrase)) = VERBS.iter().find(|(name, _)| UniCase::new(*name) == UniCase::new(verb)) else {
-        return Heard::Other;
-    };
-    let is_filler = |c: char| c.is_whitespace() || c.general_category_group() == GeneralCategoryGroup::Punctuation;
-    match rest.trim_start().split_at_checked(2) {
-        Some((it, tail)) if it.eq_ignore_ascii_case("it") && tail.chars().all(is_filler) => Heard::Whole(phrase),
-        Some((it, tail)) if it.eq_ignore_ascii_case("it") && !tail.starts_with(char::is_alphanumeric) => Heard::Start,
-        _ => Heard::Other,
+    if let Some(rest) = after(text, "deny") {
+        return Heard::Phrase(Phrase::Deny(reason(rest)));
+    }
+    if let Some(rest) = after(text, "cancel") {
+        return Heard::Phrase(Phrase::Cancel(reason(rest)));
+    }
+    match after(text, "allow") {
+        Some(rest) if rest.chars().all(is_filler) => Heard::Phrase(Phrase::Allow),
+        Some(_) => Heard::Assent,
+        None if is_assent(text) => Heard::Assent,
+        None => Heard::Other,
     }
 }
 
-/// Whether any harness would take `text` for a phrase if it arrived as a prompt.
-pub fn would_count(text: &str) -> bool {
-    // Some harnesses' wrappers nest in others': `opencode run` adds quotes to whatever it is given.
-    matches!(hear(text, &EVERY_HARNESS.concat()), Heard::Whole(_))
+fn is_filler(c: char) -> bool {
+    c.is_whitespace() || c.general_category_group() == GeneralCategoryGroup::Punctuation
+}
+
+/// What follows `verb` and "it", if the text starts with those two words.
+fn after<'t>(text: &'t str, verb: &str) -> Option<&'t str> {
+    let (first, rest) = text.split_once(char::is_whitespace)?;
+    let (it, tail) = rest.trim_start().split_at_checked(2)?;
+    let is_longer_word = tail.trim_start_matches(['\'', '’']).starts_with(char::is_alphanumeric);
+    (UniCase::new(first) == UniCase::new(verb) && it.eq_ignore_ascii_case("it") && !is_longer_word).then_some(tail)
+}
+
+fn reason(rest: &str) -> Option<String> {
+    let line = rest.lines().next().filter(|line| !line.chars().all(is_filler))?;
+    let line = line.trim_start_matches(|c: char| c.is_whitespace() || ",.:;!-–—".contains(c));
+    // Masked first, since the cut could take away what gives a secret away.
+    let masked = mask::Secrets::default().mask(&line[..line.floor_char_boundary(100 * MAX_REASON)]);
+    Some(masked.trim_end().chars().take(MAX_REASON).collect())
+}
+
+fn is_assent(text: &str) -> bool {
+    let words: Vec<_> =
+        text.split(is_filler).filter(|word| !word.is_empty()).take(SHORT_REPLY + 1).map(str::to_lowercase).collect();
+    let starts_so = words.first().is_some_and(|first| listed(ASSENTS, first));
+    words.len() <= SHORT_REPLY && (starts_so || words.windows(2).any(|pair| pair == ["allow", "it"]))
 }
 
 /// Whether typing `text` could be one step of typing the phrase that approves.
 pub fn could_be_part(text: &str) -> bool {
     let letters: String = text.chars().filter(|c| c.is_alphanumeric()).collect();
     !letters.is_empty() && "allowit".contains(&letters.to_lowercase())
+}
+
+impl Phrase {
+    pub fn has_reason(&self) -> bool {
+        matches!(self, Self::Deny(Some(_)) | Self::Cancel(Some(_)))
+    }
 }
 
 impl Wrapper {
@@ -82,23 +110,34 @@ mod tests {
     #[test]
     fn case_spacing_and_trailing_punctuation_are_ignored() {
         for prompt in ["Allow it.", "ALLOW IT!!", "  allow  it \n", "allow\u{a0}it…", "allow it。", "allow it !"] {
-            assert_eq!(hear(prompt, &[]), Heard::Whole(Phrase::Allow), "{prompt}");
+            assert_eq!(hear(prompt, &[]), Heard::Phrase(Phrase::Allow), "{prompt}");
         }
     }
 
     #[test]
     fn a_phrase_inside_other_text_decides_nothing() {
-        for prompt in ["yes", "allow", "don't allow it", "x\nallow it", "<task>allow it</task>", "allow items"] {
-            assert_eq!(hear(prompt, CLAUDE_IDE), Heard::Other, "{prompt}");
+        for prompt in ["yes", "Yes, allow it", "ok go ahead", "don't allow it", "x\nallow it", "allow it, but keep q2"]
+        {
+            assert_eq!(hear(prompt, &[]), Heard::Assent, "{prompt}");
         }
-        assert_eq!(hear("allow it, but keep q2", &[]), Heard::Start);
+        for prompt in ["deny items", "cancel it's timer", "ok, now split the parser into a lexer and a grammar"] {
+            assert_eq!(hear(prompt, &[]), Heard::Other, "{prompt}");
+        }
     }
 
     #[test]
-    fn a_prompt_loses_only_its_own_harness_wrappers_and_sent_text_loses_all() {
-        let wrapped = "<hook_context>x</hook_context>\n\ndeny it";
-        assert_eq!(hear(wrapped, GEMINI_CONTEXT), Heard::Whole(Phrase::Deny));
-        assert_eq!(hear(wrapped, CLAUDE_IDE), Heard::Other);
-        assert!(would_count(wrapped) && would_count("\"Allow it\"") && !would_count("explain \"allow it\""));
+    fn the_rest_of_a_denials_line_is_its_reason() {
+        let denial = |reason: &str| Heard::Phrase(Phrase::Deny(Some(reason.into())));
+        assert_eq!(hear("Deny it, stash first\nand then carry on", &[]), denial("stash first"));
+        assert_eq!(hear("deny it: use DB_PW=hunter2", &[]), denial("use DB_PW=[redacted]"));
+        assert_eq!(hear(&format!("deny it {}", "é".repeat(300)), &[]), denial(&"é".repeat(200)));
+        assert_eq!(hear("cancel it!", &[]), Heard::Phrase(Phrase::Cancel(None)));
+    }
+
+    #[test]
+    fn only_the_given_wrappers_are_taken_off() {
+        let (wrapped, context) = ("<context>x</context>\n\nallow it", Wrapper::Leading("<context>", "</context>"));
+        assert_eq!(hear(wrapped, &[context]), Heard::Phrase(Phrase::Allow));
+        assert_eq!(hear(wrapped, &[Wrapper::Around("\"")]), Heard::Assent);
     }
 }

@@ -23,6 +23,19 @@ impl Target {
         format!("{} {}", self.verb, self.subject)
     }
 
+    pub fn is_file(&self) -> bool {
+        self.within.is_some()
+    }
+
+    /// As the log keeps it: without text that may have come from a file or a heredoc.
+    pub fn logged(&self) -> String {
+        match self.verb.as_str() {
+            _ if self.is_file() => self.key(),
+            "prompt" => "prompt …".into(),
+            _ => crate::mask::without_strings(&self.key()),
+        }
+    }
+
     pub fn sorted(mut targets: Vec<Self>) -> Vec<Self> {
         targets.sort_unstable();
         targets.dedup_by(|a, b| a.subject == b.subject && a.verb == b.verb);

@@ -3,14 +3,14 @@ use std::process::ExitCode;
 use chrono::TimeDelta;
 
 use super::output::say;
-use super::{Finished, Here, decline, human, show};
-use crate::consent::{Decision, LocalLedger, NotOpen, RequestId, Status};
+use super::{Finished, Here, decline, human, list, show};
+use crate::consent::{Decision, LocalLedger, NotOpen, Request, RequestId, Status};
 use crate::text::{self, counted};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The request's eight hex digits
-    id: RequestId,
+    /// The request's id, or the start of it [default: offer what is pending]
+    id: Option<show::Prefix>,
     /// How many identical retries may run
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1000))]
     uses: u32,
@@ -37,20 +37,39 @@ pub fn not_open<T>(id: RequestId, why: NotOpen) -> anyhow::Result<T> {
     })
 }
 
+fn choose(here: &Here) -> anyhow::Result<Request> {
+    let mut pending = crate::gate::ledger(&here.workspace)?.0.list(false)?;
+    pending.retain(|request| request.status == Status::Pending);
+    match pending.len() {
+        0 => decline("Nothing is pending."),
+        1 => Ok(pending.remove(0)),
+        _ => {
+            list::print(&pending, here);
+            match human::ask("\nWhich one? Type its id, or the start of it:")?.parse() {
+                Ok(id) => show::find(&id, here),
+                Err(_) => decline("Nothing was changed."),
+            }
+        }
+    }
+}
+
 pub fn run(args: &Args, here: &Here) -> Finished {
     human::require_local("allowit approve", here)?;
     human::require("allowit approve")?;
-    let request = show::find(args.id, here)?;
+    let request = match &args.id {
+        Some(id) => show::find(id, here)?,
+        None => choose(here)?,
+    };
     if request.status != Status::Pending {
-        return not_open(args.id, NotOpen::Already(request.status));
+        return not_open(request.id, NotOpen::Already(request.status));
     }
     let lasts = TimeDelta::minutes(args.minutes.into());
     let terms = format!("{} within {}", counted(args.uses as usize, "use"), text::duration(lasts));
-    human::confirm(&show::describe(&request), &format!("Approve {terms}?"), here)?;
+    human::confirm(&show::describe(&request, here), &format!("Approve {terms}?"), here)?;
     // What an id stands for never changes, so this is the request that was shown, or it is no longer open.
     LocalLedger(&here.workspace.store)
-        .decide(args.id, Decision::Approve { uses: args.uses, lasts }, "a terminal", None)?
-        .or_else(|why| not_open(args.id, why))?;
+        .decide(request.id, Decision::Approve { uses: args.uses, lasts }, "a terminal", None)?
+        .or_else(|why| not_open(request.id, why))?;
     say(&format!(
         "Approved for {terms}. {}",
         if request.question.caller.harness.is_some() { "Tell the agent to retry." } else { "Run the command again." }

@@ -7,7 +7,7 @@ use qrcode::render::unicode::Dense1x2;
 use super::output::{complain, say};
 use super::{Finished, Here, decline, human};
 use crate::consent::authenticator::{self, Factor};
-use crate::text::counted;
+use crate::text::{counted, printable};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -56,19 +56,32 @@ pub fn run(command: &Command, here: &Here) -> Finished {
 
 fn enrol(here: &Here) -> anyhow::Result<()> {
     let (mut factor, recovery) = Factor::generate()?;
+    let machine = rustix::system::uname().nodename().to_string_lossy().into_owned();
     // Drawn for a dark terminal. Most apps also read the inverse.
-    let code = QrCode::with_error_correction_level(factor.uri(), qrcode::EcLevel::L)
+    let code = QrCode::with_error_correction_level(factor.uri(&machine), qrcode::EcLevel::L)
         .map_err(anyhow::Error::msg)?
         .render()
         .dark_color(Dense1x2::Light)
         .light_color(Dense1x2::Dark)
         .build();
     complain(&format!(
-        "Scan this with your authenticator app:\n\n{code}\n\nOr type in this secret: {}\n",
+        "Scan this with your authenticator app, which will list it as allowit ({}):\n\n{code}\n\nOr type in this \
+         secret: {}\n",
+        printable(&machine),
         factor.secret()
     ));
-    if factor.check(&human::ask("Code from the app:")?, Utc::now()).is_err() {
-        return decline("That code is wrong, so nothing was enrolled. Check the clock on both devices, and try again.");
+    loop {
+        let code = human::ask("Code from the app:")?;
+        if code.is_empty() {
+            return decline("No code was given, so nothing was enrolled.");
+        }
+        // On a copy, since these tries must not count against the factor.
+        let mut tried = factor.clone();
+        if tried.check(&code, Utc::now()).is_ok() {
+            factor = tried;
+            break;
+        }
+        complain("That code is wrong. Check the clock on both devices and try again, or press Enter to give up.");
     }
     authenticator::replace(&here.workspace.store, Some(&factor))?;
     here.log("authenticator init".into());

@@ -33,6 +33,7 @@ pub struct Args {
 pub struct Proposal {
     pub grant: Grant,
     origins: BTreeMap<Access, Option<String>>,
+    identity: access::Identity,
     root: PathBuf,
 }
 
@@ -43,14 +44,9 @@ pub fn load(root: &Path, here: &Here) -> anyhow::Result<Grants> {
 impl Proposal {
     pub fn of(ruling: &Ruling, here: &Here) -> Self {
         let root = policy::project_root(&here.cwd, &here.workspace);
-        let (grant, origins) = access::needed(
-            ruling.call.command().unwrap_or_default(),
-            ruling.call,
-            &ruling.effects,
-            &root,
-            &here.workspace,
-        );
-        Self { grant, origins, root }
+        let command = ruling.call.command().unwrap_or_default();
+        let (grant, origins) = access::needed(command, ruling.call, &ruling.effects, &root, &here.workspace);
+        Self { grant, origins, identity: access::Identity::of(command, ruling.call, &root, &here.workspace), root }
     }
 
     pub fn describe(&self) -> String {
@@ -61,7 +57,7 @@ impl Proposal {
             ..Target::new(access.level.name(), &access.access)
         });
         let pins = self.grant.scripts.keys().chain(&self.grant.images).map(|pinned| Target::new("pinned", pinned));
-        message::body(&self.grant.command, &rows.chain(pins).collect::<Vec<_>>(), message::WHOLE, "")
+        message::body(&self.grant.command, &rows.chain(pins).collect::<Vec<_>>(), message::Extent::Whole, "")
     }
 
     pub fn record(self, here: &Here) -> anyhow::Result<()> {
@@ -75,7 +71,7 @@ impl Proposal {
         human::confirm(&self.describe(), "Let this run from now on, in every checkout?", here)?;
         here.workspace.store.locked("grants", || {
             let mut grants = load(&self.root, here)?;
-            grants.all.retain(|old| (&old.command, &old.directory) != (&self.grant.command, &self.grant.directory));
+            grants.all.retain(|old| !self.identity.is_of(old));
             grants.all.insert(self.grant.clone());
             grants.save()
         })?;

@@ -6,9 +6,10 @@ use super::{Finished, Here, exit_code};
 use crate::call::Call;
 use crate::consent::Caller;
 use crate::effects::{Effect, Kind};
-use crate::gate::{self, message};
+use crate::gate::message::{self, Extent};
+use crate::gate::{self, shown::Shown};
 use crate::target::Target;
-use crate::text::{command_line, printable, redact};
+use crate::text::{command_line, printable};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,7 +22,7 @@ pub struct Args {
 }
 
 #[derive(Serialize, PartialEq)]
-struct Shown {
+struct Listed {
     /// `run`, `read`, `write`, `delete` or `hazard`.
     kind: &'static str,
     verb: &'static str,
@@ -41,31 +42,26 @@ pub fn shell_line(words: &[String]) -> String {
     }
 }
 
-fn shown(effect: &Effect, here: &Here) -> Option<Shown> {
+fn listed(effect: &Effect, shown: &Shown, here: &Here) -> Option<Listed> {
     let show = |path: &std::path::Path| here.workspace.show(path, &here.cwd);
     let (kind, subject) = match &effect.kind {
         Kind::Tool => return None,
-        Kind::Run(run) => ("run", redact(&run.line())),
+        Kind::Run(run) => ("run", shown.subject(&run.line())),
         Kind::Read(at) | Kind::Expose(at, _) => ("read", show(&at.path)),
         Kind::Change(change) => (if change.verb.deletes() { "delete" } else { "write" }, show(&change.at.path)),
-        Kind::Hazard(_, subject) => ("hazard", redact(subject)),
+        Kind::Hazard(_, subject) => ("hazard", shown.subject(subject)),
     };
-    Some(Shown { kind, verb: effect.label(), subject, origin: effect.origin.describe(show) })
+    Some(Listed { kind, verb: effect.label(), subject, origin: effect.origin.describe(show) })
 }
 
 pub fn run(args: &Args, here: &Here) -> Finished {
     let (call, caller) = (Call::shell(&shell_line(&args.command), here.cwd.clone()), Caller::default());
     let ruling = gate::rule(&call, &caller, &here.workspace)?;
     let findings = ruling.verdict.findings();
-    let mut effects: Vec<_> = ruling.effects.list.iter().filter_map(|effect| shown(effect, here)).collect();
+    let shown = Shown::of(&call, &ruling.effects, findings);
+    let mut effects: Vec<_> = ruling.effects.list.iter().filter_map(|effect| listed(effect, &shown, here)).collect();
     effects.dedup();
-    let targets = Target::sorted(
-        findings
-            .iter()
-            .flat_map(|finding| &finding.targets)
-            .map(|target| Target { subject: redact(&target.subject), ..target.clone() })
-            .collect(),
-    );
+    let targets = shown.targets(findings);
     if args.json {
         let rules: std::collections::BTreeSet<_> = findings.iter().map(|finding| &finding.rule).collect();
         let targets: Vec<_> = targets.iter().map(|target| &target.subject).collect();
@@ -75,9 +71,10 @@ pub fn run(args: &Args, here: &Here) -> Finished {
         return exit_code(ruling.verdict.lets_run());
     }
     say(&coloured(ruling.verdict.name(), ruling.verdict.lets_run()));
-    for finding in findings {
-        say(&printable(&format!("  {}: {}", finding.rule, finding.reason)));
-        finding.note.iter().for_each(|note| say(&format!("  {}", printable(note))));
+    let reasons =
+        gate::question::reasons(findings).into_iter().map(|reason| format!("{}: {}", reason.rule, reason.text));
+    for line in reasons.chain(ruling.notes()) {
+        say(&format!("  {}", printable(&line)));
     }
     if !ruling.granted.is_empty() {
         say("  A standing grant covers it.");
@@ -89,7 +86,7 @@ pub fn run(args: &Args, here: &Here) -> Finished {
     for (title, list) in
         [("Because of", &targets), ("Effects", &effects)].into_iter().filter(|(_, list)| !list.is_empty())
     {
-        say(&format!("\n{title}:{}", message::body("", list, message::WHOLE, "").trim_end()));
+        say(&format!("\n{title}:{}", message::body("", list, Extent::Whole, "").trim_end()));
     }
     exit_code(ruling.verdict.lets_run())
 }

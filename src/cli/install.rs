@@ -15,8 +15,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, here: &Here) -> Finished {
-    let found =
-        || HARNESSES.into_iter().filter(|harness| harness.setup.is_on_this_machine(&here.workspace.dirs)).collect();
+    let found = || HARNESSES.into_iter().filter(|harness| harness.is_on_this_machine(&here.workspace.dirs)).collect();
     let harnesses = if args.harnesses.is_empty() { found() } else { args.harnesses.clone() };
     if harnesses.is_empty() {
         return decline(format!(

@@ -4,7 +4,7 @@ use chrono::Utc;
 
 use super::output::{self, say};
 use super::{Finished, Here};
-use crate::consent::View;
+use crate::consent::{Request, View};
 use crate::gate;
 use crate::text::{self, counted};
 
@@ -25,22 +25,22 @@ pub fn run(args: &Args, here: &Here) -> Finished {
     } else if requests.is_empty() {
         say(if args.all { "There are no requests." } else { "Nothing is pending or approved." });
     } else {
-        output::table(
-            ["ID", "STATE", "LEFT", "SIZE", "ACTION"],
-            4,
-            requests.iter().map(|request| {
-                let left =
-                    if request.status.is_open() { text::duration(request.expires_at - Utc::now()) } else { "-".into() };
-                let size = counted(request.question.targets.len(), "target");
-                [
-                    request.id.to_string(),
-                    request.status.name().into(),
-                    left,
-                    size,
-                    text::shortened(&request.question.summary, 100).into(),
-                ]
-            }),
-        );
+        print(&requests, here);
     }
     Ok(ExitCode::SUCCESS)
+}
+
+pub fn print(requests: &[Request], here: &Here) {
+    let row = |request: &Request| {
+        let question = &request.question;
+        [
+            request.id.to_string(),
+            request.status.name().into(),
+            if request.status.is_open() { text::duration(request.expires_at - Utc::now()) } else { "-".into() },
+            counted(question.targets.len(), "target"),
+            question.directory().map_or(question.resource.clone(), |directory| here.workspace.show_in_full(directory)),
+            text::shortened(&question.summary, 100).into(),
+        ]
+    };
+    output::table(["ID", "STATE", "LEFT", "SIZE", "WHERE", "ACTION"], 4, requests.iter().map(row));
 }

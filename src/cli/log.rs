@@ -34,12 +34,21 @@ fn moment(text: &str) -> Result<DateTime<Utc>, &'static str> {
         .ok_or("give a length of time such as 2h, a date such as 2026-01-31, or an RFC 3339 time")
 }
 
-fn line(entry: &Entry) -> String {
-    let outcome = format!("{:?}", entry.outcome).to_lowercase();
+/// What happened, then where, then to what.
+fn lines(entry: &Entry, here: &Here) -> String {
+    let (time, outcome) =
+        (entry.time.with_timezone(&Local).format("%F %T"), format!("{:?}", entry.outcome).to_lowercase());
     let facts: Vec<_> = entry.rules.iter().chain(&entry.request).chain(&entry.detail).map(String::as_str).collect();
     let facts = if facts.is_empty() { String::new() } else { format!("  ({})", facts.join(", ")) };
-    printable(&format!("{}  {outcome:10} {}{facts}", entry.time.with_timezone(&Local).format("%F %T"), entry.action))
-        .into_owned()
+    let mut lines = vec![format!("{time}  {outcome:10} {}{facts}", entry.action)];
+    let directory = entry.cwd.iter().map(|cwd| format!("in {}", here.workspace.show_in_full(cwd.as_ref())));
+    let session = entry.session.iter().map(|session| format!("session {session}"));
+    let place: Vec<_> = directory.chain(entry.harness.clone()).chain(session).collect();
+    let more = (entry.more_targets > 0).then(|| format!("and {} more", entry.more_targets));
+    let targets: Vec<_> = entry.targets.iter().cloned().chain(more).collect();
+    lines
+        .extend([place, targets].iter().filter(|list| !list.is_empty()).map(|list| format!("    {}", list.join(", "))));
+    lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n")
 }
 
 pub fn run(args: &Args, here: &Here) -> Finished {
@@ -53,9 +62,11 @@ pub fn run(args: &Args, here: &Here) -> Finished {
     };
     let entries: Vec<_> = log::read(&here.workspace.store)?.into_iter().filter(is_wanted).collect();
     for batch in entries.chunks(500) {
-        let lines: Result<Vec<_>, _> =
-            batch.iter().map(|entry| if args.json { serde_json::to_string(entry) } else { Ok(line(entry)) }).collect();
-        say(&lines?.join("\n"));
+        let text: Result<Vec<_>, _> = batch
+            .iter()
+            .map(|entry| if args.json { serde_json::to_string(entry) } else { Ok(lines(entry, here)) })
+            .collect();
+        say(&text?.join("\n"));
     }
     if entries.is_empty() && !args.json {
         say("Nothing has been logged that fits.");

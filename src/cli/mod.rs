@@ -6,6 +6,7 @@ mod authorize;
 mod check;
 mod deny;
 mod generate;
+mod help;
 mod human;
 mod init;
 mod install;
@@ -29,7 +30,7 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::dirs::Dirs;
 use crate::harness::setup::Site;
@@ -54,14 +55,14 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Add or repair the hook in your agents
-    #[command(visible_alias = "update")]
+    /// Add or repair the hook in your agents (also: update)
+    #[command(alias = "update")]
     Install(install::Args),
-    /// Remove your hooks and this project's
+    /// Remove your hooks
     Uninstall(uninstall::Args),
-    /// Say whether allowit is really guarding here, and how to mend it if not
+    /// Say whether allowit is really guarding here, and how to mend it
     Status(status::Args),
-    /// Show the verdict on a command and its effects, without running it or changing anything
+    /// Show a command's verdict and effects, without running it
     Check(check::Args),
     /// Write a starter policy for this project
     Init,
@@ -69,7 +70,7 @@ enum Command {
     Test,
     /// List the rules in force here
     Rules(rules::Args),
-    /// Accept the entries by which this project loosens the built-in rules
+    /// Accept what this project loosens of the built-in rules, or take that back
     Trust(trust::Args),
     /// List the requests that are pending or approved
     List(list::Args),
@@ -97,7 +98,7 @@ enum Command {
     Log(log::Args),
     /// Send this machine's requests to an owner's server
     Onboard(onboard::Args),
-    /// Answer one hook event, given as JSON on standard input (agents' harnesses run this)
+    /// Answer one hook event from standard input (harnesses run this)
     Hook {
         #[arg(value_parser = harness_name())]
         harness: &'static Harness,
@@ -138,7 +139,7 @@ fn harness_name() -> impl TypedValueParser<Value = &'static Harness> {
 impl Here {
     fn new() -> anyhow::Result<Self> {
         let cwd = std::env::current_dir().context("the working directory cannot be read")?;
-        Ok(Self { workspace: Workspace::new(Dirs::of_user()?, cwd.clone(), None), cwd })
+        Ok(Self { workspace: Workspace::new(Dirs::of_user()?, harness::profiles(), cwd.clone(), None), cwd })
     }
 
     fn site(&self) -> Site<'_> {
@@ -163,7 +164,8 @@ impl Here {
 }
 
 pub fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    let matches = help::grouped(Cli::command()).get_matches();
+    let command = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command;
     Here::new().and_then(|here| dispatch(command, &here)).unwrap_or_else(|error| {
         output::complain(&printable(&format!("allowit: {error:#}")));
         ExitCode::from(if error.is::<Declined>() { 1 } else { 2 })

@@ -14,7 +14,7 @@ use crate::gate::{self, GrantCheck, Outcome, Ruling};
 use crate::policy::Verdict;
 use crate::store::log::{self, Entry};
 use crate::target::Approver;
-use crate::text::{command_line, printable, redact};
+use crate::text::{command_line, printable};
 
 const REFUSED: u8 = 77;
 
@@ -108,7 +108,7 @@ fn consent(args: &Args, question: Question, ruling: &Ruling, here: &Here) -> any
     if says_yes {
         human::require_for_yes("allowit run --yes", here)?;
     }
-    let shown = message::body(&question.action, &question.targets, message::WHOLE, "");
+    let shown = message::body(&question.action, &question.targets, message::Extent::Whole, "");
     if args.dry_run {
         let rules = printable(&question.rules().join(", ")).into_owned();
         return if is_approved || says_yes {
@@ -152,7 +152,7 @@ fn consent(args: &Args, question: Question, ruling: &Ruling, here: &Here) -> any
 }
 
 fn how_to_authorize(args: &Args) -> String {
-    let command = printable(&redact(&command_line(args.command.iter().map(String::as_str)))).into_owned();
+    let command = printable(&crate::mask::shell(&command_line(args.command.iter().map(String::as_str)))).into_owned();
     format!("For CI, run `allowit authorize -- {command}` locally, and commit .allowit/consent.json.")
 }
 

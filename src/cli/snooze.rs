@@ -6,11 +6,11 @@ use super::output::say;
 use super::{Finished, Here, human};
 use crate::consent::snooze::{self, Snooze};
 use crate::policy::{Action, builtin};
-use crate::text::{self, wildcard};
+use crate::text;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A built-in rule, or a pattern such as "git.*" [default: all that ask, except guard.* and shell.*]
+    /// A built-in rule, or a pattern such as "git.*" [default: all that ask, except guard.*, shell.* and files.unknown]
     #[arg(value_parser = snoozable)]
     rule: Option<String>,
     /// How long, up to a day: 30m, 2h
@@ -21,13 +21,17 @@ pub struct Args {
     end: bool,
 }
 
-fn snoozable(pattern: &str) -> Result<String, &'static str> {
-    let is_known = builtin::RULES.iter().any(|rule| rule.action == Action::Ask && wildcard(pattern, rule.id));
-    if is_known {
-        Ok(pattern.into())
-    } else {
-        Err("only a built-in rule that asks can be snoozed; `allowit rules` lists them")
+fn covered(pattern: Option<&str>) -> Vec<&'static str> {
+    let asks = builtin::RULES.iter().filter(|rule| rule.action == Action::Ask);
+    asks.map(|rule| rule.id).filter(|id| builtin::is_snoozed_by(pattern, id)).collect()
+}
+
+fn snoozable(pattern: &str) -> Result<String, String> {
+    if covered(Some(pattern)).is_empty() {
+        let named = builtin::RULES.iter().flat_map(|rule| covered(Some(rule.id)));
+        return Err(format!("these rules can be snoozed: {}", named.collect::<Vec<_>>().join(", ")));
     }
+    Ok(pattern.into())
 }
 
 fn length(text: &str) -> Result<TimeDelta, &'static str> {
@@ -52,14 +56,12 @@ pub fn run(args: &Args, here: &Here) -> Finished {
     }
     human::require_local("allowit snooze", here)?;
     human::require("allowit snooze")?;
-    let (rules, time) = (
-        args.rule.as_deref().unwrap_or("every built-in rule that asks, except guard.* and shell.*,"),
-        text::duration(args.length),
-    );
+    let time = text::duration(args.length);
     let what = format!(
-        "For {time}, in {}, {rules} will only flag: calls will run, and be logged.\nBlocks, fixes and written \
-         rules stay as they are.\n",
-        here.show(project)
+        "For {time}, these rules will only flag what happens in {}: calls will run, and be logged.\n\n  {}\n\n\
+         Anything outside it still asks. Blocks, fixes and written rules stay as they are.\n",
+        here.show(project),
+        covered(args.rule.as_deref()).join("\n  ")
     );
     human::confirm(&what, "Snooze?", here)?;
     snooze::update(store, project, |snoozes| {

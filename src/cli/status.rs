@@ -50,7 +50,7 @@ impl Report {
         let harnesses = HARNESSES.map(|harness| (harness, here.site().health(harness)));
         let mut problems: Vec<_> = harnesses.iter().flat_map(|(_, health)| health.problems.clone()).collect();
         for (harness, health) in &harnesses {
-            if health.files.is_empty() && harness.setup.is_on_this_machine(&workspace.dirs) {
+            if health.files.is_empty() && harness.is_on_this_machine(&workspace.dirs) {
                 let what = format!("{} is on this machine, and has no hook", harness.title);
                 problems.push(Problem::new(what, format!("allowit install {}", harness.name)));
             }
@@ -75,6 +75,10 @@ impl Report {
         ]
         .map(|(error, fix)| Some(Problem::new(format!("{:#}", error?), fix)));
         problems.extend(faults.into_iter().flatten());
+        for failure in workspace.git_failures() {
+            let fix = "Mend that until `git status` works there. Until then, no file there counts as saved";
+            problems.push(Problem::new(failure.describe(workspace), fix));
+        }
 
         Self {
             harnesses,

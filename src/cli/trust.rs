@@ -12,9 +12,15 @@ pub struct Args {
     /// Do not ask, and need no terminal (for CI)
     #[arg(long)]
     yes: bool,
+    /// Stop trusting this project. Its rules then only tighten
+    #[arg(long, conflicts_with = "yes")]
+    revoke: bool,
 }
 
 pub fn run(args: &Args, here: &Here) -> Finished {
+    if args.revoke {
+        return revoke(here);
+    }
     if args.yes {
         human::require_for_yes("allowit trust --yes", here)?
     } else {
@@ -68,6 +74,23 @@ pub fn run(args: &Args, here: &Here) -> Finished {
     } else {
         here.log(format!("trust{}", if args.yes { " --yes" } else { "" }));
         say("Trusted. An entry that is added or changed needs trusting again.");
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// It only tightens, so it needs no terminal, and works while the policy is broken.
+fn revoke(here: &Here) -> Finished {
+    let mut count = 0;
+    for root in here.workspace.real(&here.cwd).ancestors() {
+        if !trust::load(&here.workspace, root)?.is_empty() {
+            trust::update(&here.workspace, root, |trusted| count += std::mem::take(trusted).len())?;
+        }
+    }
+    if count == 0 {
+        say("Nothing is trusted in this project.");
+    } else {
+        here.log("trust --revoke".into());
+        say("This project is no longer trusted: its entries loosen only its own rules.");
     }
     Ok(ExitCode::SUCCESS)
 }

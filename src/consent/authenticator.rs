@@ -57,8 +57,10 @@ impl Factor {
         Secret::from(self.secret).to_base32()
     }
 
-    pub fn uri(&self) -> String {
-        format!("otpauth://totp/allowit?secret={}&issuer=allowit", self.secret())
+    /// The label names the machine, since each one has a secret of its own.
+    pub fn uri(&self, machine: &str) -> String {
+        let account = machine.replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-");
+        format!("otpauth://totp/allowit:{account}?secret={}&issuer=allowit", self.secret())
     }
 
     pub fn recovery_codes_left(&self) -> usize {
@@ -142,6 +144,11 @@ mod tests {
             assert_eq!(factor.check(code, at(time)), Ok(()));
             assert_eq!(factor.check(code, at(time)), Err(Rejection::Wrong));
         }
+    }
+
+    #[test]
+    fn the_label_names_the_machine() {
+        assert!(factor().uri("build 7?").starts_with("otpauth://totp/allowit:build-7-?secret=GEZD"));
     }
 
     #[test]

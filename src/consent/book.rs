@@ -18,19 +18,26 @@ use crate::target::{Approver, Target};
 const REDELIVERY: TimeDelta = TimeDelta::seconds(5);
 /// How far a clock may step back before nothing timed by it is believed.
 const CLOCK_SLACK: TimeDelta = TimeDelta::seconds(2);
-const REMEMBERED_DENIALS: usize = 20;
+/// For how long a prompt with the same id is a second delivery of one reply.
+const ECHO: TimeDelta = TimeDelta::seconds(1);
+const REPLY: &str = "a reply in the session";
+const REMEMBERED_DENIALS: usize = 100;
+const NO_REASON: &str = "no reason was given";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Book {
     /// The open requests, and those that closed since [`Book::take_closed`].
     requests: Vec<Request>,
     receipts: Vec<Receipt>,
-    /// Fingerprints that were denied with a reason, until the next refusal gives it.
+    /// What was denied, by its command or else its fingerprint, and why.
     denials: Vec<(String, String)>,
     pauses: BTreeMap<String, u32>,
-    /// The pending request replaced another sub-agent's since the human last spoke.
+    /// The pending request took the place of one that the human may have meant.
     is_contested: bool,
-    /// The prompt that was answered by showing a contested request, and when.
+    /// The last request that was shown in answer to a phrase.
+    #[serde(default)]
+    shown: Option<RequestId>,
+    /// The prompt that was answered so, and when.
     shown_by: Option<(String, DateTime<Utc>)>,
     /// The last pending request expired unanswered.
     has_lapsed: bool,
@@ -79,7 +86,7 @@ pub enum Answer {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Heard {
     Decided(Vec<Request>),
-    /// The human may have meant the request that this one replaced, so it is only shown.
+    /// The human may not have seen this request, so it is only shown.
     Shown(Request),
     /// A phrase is not enough for this request.
     NeedsMore(Request),
@@ -175,11 +182,8 @@ impl Book {
     }
 
     fn pause(&mut self, question: Question, id: RequestId, now: DateTime<Utc>) -> Pause {
-        let denial = self
-            .denials
-            .extract_if(.., |(fingerprint, _)| *fingerprint == question.fingerprint)
-            .last()
-            .map(|(_, reason)| reason);
+        let keys = [&question.command_key(), &question.fingerprint];
+        let denial = self.denials.iter().rfind(|(key, _)| keys.contains(&key)).map(|(_, reason)| reason.clone());
         let is_alike = |request: &&Request| {
             (&request.question.action, &request.question.resource) == (&question.action, &question.resource)
         };
@@ -194,7 +198,7 @@ impl Book {
         let pause = |request: &Request| Pause {
             request: request.clone(),
             replaced: None,
-            denial,
+            denial: denial.clone(),
             frequent: Vec::new(),
             differs_from,
             link: None,
@@ -212,8 +216,9 @@ impl Book {
             .requests
             .iter_mut()
             .find(|request| request.status == Status::Pending && question.caller.session.is_some());
-        self.is_contested =
-            old.as_ref().is_some_and(|old| self.is_contested || old.question.caller.agent != question.caller.agent);
+        self.is_contested = old.as_ref().is_some_and(|old| {
+            old.question.caller.agent.is_some() || (self.is_contested && self.shown != Some(old.id))
+        });
         let replaced = old.map(|old| {
             old.status = Status::Replaced;
             old.id
@@ -234,6 +239,7 @@ impl Book {
             uses_left: 0,
             churn,
             decided: None,
+            denied_before: denial.clone(),
         };
         let pause = Pause { replaced, frequent, ..pause(&request) };
         self.requests.push(request);
@@ -253,74 +259,78 @@ impl Book {
             (Status::Pending | Status::Approved, Decision::Cancel) => Status::Cancelled,
             (status, _) => return Err(NotOpen::Already(status)),
         };
-        if let (Decision::Deny, Some(reason)) = (decision, &decided.reason) {
+        let (key, reason) = (request.question.command_key(), decided.reason.as_deref());
+        if decision == Decision::Deny || (decision == Decision::Cancel && reason.is_some()) {
+            // A bare denial does not wipe out the reason of an earlier one.
+            let earlier = self.denials.extract_if(.., |(old, _)| *old == key).last().map(|(_, reason)| reason);
             self.denials.drain(..self.denials.len().saturating_sub(REMEMBERED_DENIALS));
-            self.denials.push((request.question.fingerprint.clone(), reason.clone()));
+            self.denials.push((key, reason.or(earlier.as_deref()).unwrap_or(NO_REASON).into()));
+        } else if request.status == Status::Approved && request.question.caller.session.is_none() {
+            // With no session to end it, a denial would stay with a script's action for good.
+            self.denials.clear();
         }
         request.decided = Some(decided);
         Ok(request.clone())
     }
 
-    /// The human has said something, so they have seen whatever is pending now.
-    pub fn spoke(&mut self) {
-        self.is_contested = false;
+    /// `prompt` is the harness's id for the prompt, which tells a second delivery from a second reply.
+    pub fn hear(&mut self, phrase: &Phrase, prompt: Option<&str>, now: DateTime<Utc>) -> Heard {
+        self.advance(now);
+        let (decision, reason) = match phrase {
+            Phrase::Allow => return self.hear_allow(prompt, now),
+            Phrase::Deny(reason) => (Decision::Deny, reason),
+            Phrase::Cancel(reason) => (Decision::Cancel, reason),
+        };
+        let chosen = match self.pending() {
+            Some(pending) => vec![pending.id],
+            None => self.open().map(|request| request.id).collect(),
+        };
+        let reply = Decided { by: REPLY.into(), at: now, reason: reason.clone() };
+        match self.decide_all(chosen, decision, &reply) {
+            decided if decided.is_empty() => self.nothing_to_decide(),
+            decided => Heard::Decided(decided),
+        }
     }
 
-    /// `prompt` is the harness's id for the prompt, which tells a second delivery from a second reply.
-    pub fn hear(&mut self, phrase: Phrase, prompt: Option<&str>, now: DateTime<Utc>) -> Heard {
-        self.advance(now);
-        let was_contested = std::mem::take(&mut self.is_contested);
-        let is_echo = self
-            .shown_by
-            .as_ref()
-            .is_some_and(|(id, at)| Some(id.as_str()) == prompt && now < *at + TimeDelta::seconds(1));
-        let (decision, chosen) = match (phrase, self.pending().cloned()) {
-            (Phrase::Allow, Some(pending)) if pending.question.approver > Approver::Session => {
-                return Heard::NeedsMore(pending);
-            }
-            (Phrase::Allow, Some(pending)) if was_contested || is_echo => {
-                self.shown_by = prompt.map(|id| (id.into(), now));
-                return Heard::Shown(pending);
-            }
-            (Phrase::Allow, Some(pending)) => {
-                (Decision::Approve { uses: 1, lasts: pending.question.lifetime() }, vec![pending.id])
-            }
-            (Phrase::Allow, None)
-                if !self.has_lapsed
-                    && let Some(approved) = self.open().last() =>
-            {
-                return Heard::AlreadyApproved(approved.clone());
-            }
-            (Phrase::Allow, None) => (Decision::Cancel, Vec::new()),
-            (_, pending) => {
-                let chosen =
-                    pending.map_or_else(|| self.open().map(|request| request.id).collect(), |pending| vec![pending.id]);
-                (if phrase == Phrase::Deny { Decision::Deny } else { Decision::Cancel }, chosen)
-            }
+    fn hear_allow(&mut self, prompt: Option<&str>, now: DateTime<Utc>) -> Heard {
+        let Some(pending) = self.pending().cloned() else {
+            return match self.open().last() {
+                Some(approved) if !self.has_lapsed => Heard::AlreadyApproved(approved.clone()),
+                _ => self.nothing_to_decide(),
+            };
         };
-        match self.decide_all(chosen, decision, "a reply in the session", now) {
-            decided if !decided.is_empty() => Heard::Decided(decided),
-            _ if self.has_lapsed => Heard::Expired,
-            _ => Heard::NothingPending,
+        if pending.question.approver > Approver::Session {
+            return Heard::NeedsMore(pending);
         }
+        // A sub-agent's refusal does not reach the screen.
+        let may_be_unseen = self.is_contested || pending.question.caller.agent.is_some();
+        let is_echo = self.shown_by.as_ref().is_some_and(|(id, at)| Some(id.as_str()) == prompt && now < *at + ECHO);
+        if is_echo || (may_be_unseen && self.shown != Some(pending.id)) {
+            (self.shown, self.shown_by) = (Some(pending.id), prompt.map(|id| (id.into(), now)));
+            return Heard::Shown(pending);
+        }
+        let approval = Decision::Approve { uses: 1, lasts: pending.question.lifetime() };
+        Heard::Decided(self.decide_all(
+            vec![pending.id],
+            approval,
+            &Decided { by: REPLY.into(), at: now, reason: None },
+        ))
+    }
+
+    fn nothing_to_decide(&self) -> Heard {
+        if self.has_lapsed { Heard::Expired } else { Heard::NothingPending }
     }
 
     /// Cancels everything, so that resuming a finished session cannot approve or spend.
     pub fn end(&mut self, now: DateTime<Utc>) -> Vec<Request> {
         self.advance(now);
         self.receipts.clear();
-        self.decide_all(
-            self.open().map(|request| request.id).collect(),
-            Decision::Cancel,
-            "the end of the session",
-            now,
-        )
+        let ending = Decided { by: "the end of the session".into(), at: now, reason: None };
+        self.decide_all(self.open().map(|request| request.id).collect(), Decision::Cancel, &ending)
     }
 
-    fn decide_all(&mut self, ids: Vec<RequestId>, decision: Decision, by: &str, at: DateTime<Utc>) -> Vec<Request> {
-        ids.into_iter()
-            .filter_map(|id| self.decide(id, decision, Decided { by: by.into(), at, reason: None }).ok())
-            .collect()
+    fn decide_all(&mut self, ids: Vec<RequestId>, decision: Decision, decided: &Decided) -> Vec<Request> {
+        ids.into_iter().filter_map(|id| self.decide(id, decision, decided.clone()).ok()).collect()
     }
 }
 

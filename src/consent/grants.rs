@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::digest::Hasher;
 use crate::store::FORMAT_VERSION;
-use crate::user_file;
+use crate::{mask, user_file};
 
 pub const FILE: &str = ".allowit/consent.json";
 
@@ -96,9 +96,13 @@ impl Grant {
         );
         gaps.extend(needed.images.difference(&self.images).map(|image| format!("the image {image} is new")));
         gaps.extend(needed.unpinned_image().map(|image| format!("the image {image} is not pinned by digest")));
-        gaps.extend(
-            needed.accesses.difference(&self.accesses).map(|access| format!("`{}` is a new access", access.access)),
-        );
+        let is_granted = |needed: &Access| {
+            self.accesses
+                .iter()
+                .any(|ours| ours.level == needed.level && mask::may_be_same(&ours.access, &needed.access))
+        };
+        let new = needed.accesses.difference(&self.accesses).filter(|access| !is_granted(access));
+        gaps.extend(new.map(|access| format!("`{}` is a new access", access.access)));
         // Reviewers read the fields and trust is bound to the key, so the two must agree.
         gaps.extend((self.clone().with_key().key != self.key).then(|| "it was edited by hand".into()));
         gaps

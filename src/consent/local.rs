@@ -77,22 +77,11 @@ impl LocalLedger<'_> {
         self.0.path(self.book_name(key)).exists()
     }
 
-    pub fn has_pending(&self, key: &str) -> Stored<bool> {
-        Ok(self.peek(key)?.pending().is_some())
+    pub fn pending(&self, key: &str) -> Stored<Option<Request>> {
+        Ok(self.peek(key)?.pending().cloned())
     }
 
-    /// Notes a prompt that is no phrase, and says whether a request is pending.
-    pub fn spoke(&self, key: &str) -> Stored<bool> {
-        let before = self.peek(key)?;
-        let mut after = before.clone();
-        after.spoke();
-        if after != before {
-            self.update(key, |book, _| book.spoke())?;
-        }
-        Ok(after.pending().is_some())
-    }
-
-    pub fn hear(&self, key: &str, phrase: Phrase, prompt: Option<&str>) -> Stored<Heard> {
+    pub fn hear(&self, key: &str, phrase: &Phrase, prompt: Option<&str>) -> Stored<Heard> {
         let heard = self.update(key, |book, now| book.hear(phrase, prompt, now))?;
         if let Heard::Decided(requests) = &heard {
             requests.iter().for_each(|request| self.log(request));

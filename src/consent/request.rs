@@ -52,6 +52,9 @@ pub struct Question {
     pub likeness: String,
     /// The command, or the tool and its input, or the name of a script's action.
     pub action: String,
+    /// The same, cut to fit a refusal, if it does not fit as it is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub brief: Option<String>,
     /// The same in one line, with no file contents, for lists and the log.
     pub summary: String,
     /// The working directory, or what a script's action is on.
@@ -89,6 +92,9 @@ pub struct Request {
     /// On how many retries running the files among its targets have changed.
     pub churn: u8,
     pub decided: Option<Decided>,
+    /// Why the same action was denied earlier in its session.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub denied_before: Option<String>,
 }
 
 impl RequestId {
@@ -162,11 +168,22 @@ impl Caller {
 }
 
 impl Question {
+    /// The rule of a step that a script gates by name.
+    pub const NAMED_STEP: &str = "run.action";
+
+    /// Where the call would run. A script's step has a resource instead.
+    pub fn directory(&self) -> Option<&std::path::Path> {
+        self.reasons.iter().all(|reason| reason.rule != Self::NAMED_STEP).then(|| self.resource.as_ref())
+    }
+
+    /// What stays the same when the same command is tried again, whatever has become of its targets.
+    pub(super) fn command_key(&self) -> String {
+        crate::digest::Hasher::default().field(&self.action).field(&self.resource).hex()
+    }
+
     /// The book that it belongs in: its session's or, with no session, one for this action on this resource.
     pub fn book_key(&self) -> String {
-        self.caller.session_key().unwrap_or_else(|| {
-            format!("action:{}", crate::digest::Hasher::default().field(&self.action).field(&self.resource).hex())
-        })
+        self.caller.session_key().unwrap_or_else(|| format!("action:{}", self.command_key()))
     }
 
     pub fn lifetime(&self) -> TimeDelta {
@@ -182,7 +199,7 @@ impl Question {
             cwd: Some(self.resource.clone()),
             ..log::Entry::new(outcome, &self.summary)
         };
-        entry.with_targets(self.targets.iter().map(Target::key))
+        entry.with_targets(&self.targets)
     }
 
     pub fn rules(&self) -> Vec<String> {

@@ -9,6 +9,10 @@ use super::{Hazard, Origin, Run};
 pub struct Effect {
     pub kind: Kind,
     pub origin: Origin,
+    /// Where, in the call's own text, the command that leads to it starts.
+    pub typed_at: usize,
+    /// For a hazard, the directory on this machine that it belongs to, if there is one.
+    pub directory: Option<Rc<Path>>,
 }
 
 #[derive(Debug)]
@@ -53,6 +57,8 @@ pub struct Change {
     /// The file on disk whose content it gets.
     pub copy_of: Option<PathBuf>,
     pub holds_secret: bool,
+    /// Nothing is there before it.
+    pub is_new: bool,
     /// The text that is written, as far as it is known.
     pub text: Option<Rc<String>>,
     /// The text that an edit takes out.
@@ -98,6 +104,10 @@ pub enum Extent {
 impl Verb {
     pub fn deletes(self) -> bool {
         matches!(self, Self::Remove | Self::Clean | Self::MoveAway)
+    }
+
+    fn replaces(self) -> bool {
+        matches!(self, Self::Overwrite | Self::Replace | Self::Empty | Self::Revert)
     }
 
     pub fn label(self) -> &'static str {
@@ -148,6 +158,7 @@ impl Effect {
             Kind::Run(_) => "run",
             Kind::Read(_) => "read",
             Kind::Expose(_, sink) => sink.label(),
+            Kind::Change(change) if change.is_new && change.verb.replaces() => Verb::Create.label(),
             Kind::Change(change) => change.verb.label(),
             Kind::Tool => "tool",
             Kind::Hazard(hazard, _) => hazard.label(),

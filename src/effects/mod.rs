@@ -14,7 +14,7 @@ mod scripts;
 mod tools;
 mod value;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 pub use effect::*;
@@ -35,6 +35,8 @@ pub struct Effects {
     pub followed: BTreeMap<PathBuf, String>,
     /// The container images that would run.
     pub images: Vec<String>,
+    /// What variables with a secret's name are set to.
+    pub secrets: BTreeSet<String>,
 }
 
 /// The effects of `call` on the files as they stand.

@@ -62,6 +62,11 @@ impl Origin {
         Self(Some(Rc::new((step, self.clone()))))
     }
 
+    /// Whether nothing stands between the call's own text and the effect.
+    pub(super) fn is_direct(&self) -> bool {
+        self.0.is_none()
+    }
+
     pub(super) fn outer(&self) -> Self {
         self.0.as_ref().map(|link| link.1.clone()).unwrap_or_default()
     }

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use super::shown::Shown;
 use crate::call::Call;
 use crate::consent::grants::{Access, Grant, Level};
 use crate::effects::{self, Effect, Effects, Hazard, Kind, Verb};
+use crate::mask;
 use crate::shell::{self, Form};
-use crate::text::{command_line, redact};
+use crate::text::command_line;
 use crate::workspace::{Workspace, has_secret_name};
 
 /// A path with nothing of this checkout's location in it.
@@ -25,8 +27,37 @@ fn portable(text: &str, root: &Path, workspace: &Workspace) -> String {
     places.fold(text.into(), |text: String, (place, name)| text.replace(&*place.to_string_lossy(), name))
 }
 
-/// The command and its directory, which are how its grant is found. Quoting that changes nothing is evened out.
-pub fn identity(command: &str, call: &Call, root: &Path, workspace: &Workspace) -> (String, String) {
+/// A command and its directory, which are how its grant is found.
+pub struct Identity {
+    line: String,
+    directory: String,
+}
+
+impl Identity {
+    pub fn of(command: &str, call: &Call, root: &Path, workspace: &Workspace) -> Self {
+        let directory = relative(&workspace.real(&call.cwd), root, workspace);
+        Self { line: portable(&plainly_quoted(command), root, workspace), directory }
+    }
+
+    fn digest(&self) -> String {
+        format!(" #{:.16}", crate::digest::of(&self.line))
+    }
+
+    /// The file goes into git, so a secret in the command stays out of it. Its digest still binds the grant.
+    fn command(&self) -> String {
+        let masked = mask::shell(&self.line);
+        if masked == self.line { masked } else { masked + &self.digest() }
+    }
+
+    pub fn is_of(&self, grant: &Grant) -> bool {
+        let is_masked_form =
+            || grant.command.strip_suffix(&self.digest()).is_some_and(|masked| mask::may_be_same(masked, &self.line));
+        grant.directory == self.directory && (grant.command == self.line || is_masked_form())
+    }
+}
+
+/// The command with quoting that changes nothing evened out.
+fn plainly_quoted(command: &str) -> String {
     let is_plain = |word: &shell::Word| {
         !word
             .parts
@@ -44,15 +75,10 @@ pub fn identity(command: &str, call: &Call, root: &Path, workspace: &Workspace) 
         },
         _ => None,
     });
-    let line = words.map_or_else(|| command.trim().into(), |words| command_line(words.iter().map(String::as_str)));
-    // The file goes into git, so a secret in the command stays out of it. Its digest still binds the grant.
-    let line = portable(&line, root, workspace);
-    let shown =
-        if redact(&line) == line { line } else { format!("{} #{:.16}", redact(&line), crate::digest::of(&line)) };
-    (shown, relative(&workspace.real(&call.cwd), root, workspace))
+    words.map_or_else(|| command.trim().into(), |words| command_line(words.iter().map(String::as_str)))
 }
 
-fn access(effect: &Effect, root: &Path, workspace: &Workspace) -> Option<Access> {
+fn access(effect: &Effect, shown: &Shown, root: &Path, workspace: &Workspace) -> Option<Access> {
     let path = effect.location().map(|at| relative(&at.path, root, workspace)).unwrap_or_default();
     let (level, access) = match &effect.kind {
         Kind::Run(run) if !run.is_transparent() => (Level::Medium, format!("run {}", run.program())),
@@ -68,7 +94,7 @@ fn access(effect: &Effect, root: &Path, workspace: &Workspace) -> Option<Access>
         Kind::Hazard(Hazard::Prompt, _) | Kind::Run(_) | Kind::Tool => return None,
         Kind::Hazard(hazard, subject) => {
             let level = if *hazard == Hazard::ContainerEscape { Level::Critical } else { Level::High };
-            (level, format!("{} {}", hazard.label(), redact(&portable(subject, root, workspace))))
+            (level, format!("{} {}", hazard.label(), shown.subject(&portable(subject, root, workspace))))
         }
     };
     Some(Access { access, level })
@@ -84,17 +110,18 @@ pub fn needed(
 ) -> (Grant, BTreeMap<Access, Option<String>>) {
     let show = |path: &Path| relative(path, root, workspace);
     let patterns = effects::as_patterns(call, workspace);
+    let shown = Shown::of(call, &patterns, &[]);
     let origins: BTreeMap<_, _> = patterns
         .list
         .iter()
         .rev()
-        .filter_map(|effect| Some((access(effect, root, workspace)?, effect.origin.describe(show))))
+        .filter_map(|effect| Some((access(effect, &shown, root, workspace)?, effect.origin.describe(show))))
         .collect();
-    let (command, directory) = identity(command, call, root, workspace);
+    let identity = Identity::of(command, call, root, workspace);
     let scripts = effects.followed.iter().map(|(path, digest)| (show(path), digest.clone())).collect();
     let grant = Grant {
-        command,
-        directory,
+        command: identity.command(),
+        directory: identity.directory,
         key: String::new(),
         scripts,
         images: effects.images.iter().cloned().collect(),

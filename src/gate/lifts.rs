@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use super::access;
 use crate::call::Call;
 use crate::consent::grants::{self, Grant, Grants};
-use crate::consent::{Caller, LocalLedger, snooze};
+use crate::consent::snooze::{self, Snooze};
+use crate::consent::{Caller, LocalLedger};
 use crate::effects::Effects;
-use crate::policy::{self, Action, Finding, SetBy, builtin, trust};
+use crate::policy::{self, Action, Finding, Reach, SetBy, builtin, trust};
 use crate::target::Approver;
-use crate::text::wildcard;
 use crate::user_file;
 use crate::workspace::Workspace;
 
@@ -29,9 +29,9 @@ impl GrantCheck {
         let root = policy::project_root(&call.cwd, workspace);
         let file = root.join(grants::FILE);
         let Some(command) = call.command().filter(|_| file.exists()) else { return Ok(Self::None) };
-        let identity = access::identity(command, call, &root, workspace);
+        let identity = access::Identity::of(command, call, &root, workspace);
         let mut grants = Grants::load(&user_file::confined(workspace, &file, &root)?)?.all.into_iter();
-        let Some(grant) = grants.find(|grant| (&grant.command, &grant.directory) == (&identity.0, &identity.1)) else {
+        let Some(grant) = grants.find(|grant| identity.is_of(grant)) else {
             return Ok(Self::None);
         };
         let gaps = grant.gaps(&access::needed(command, call, effects, &root, workspace).0);
@@ -52,7 +52,7 @@ pub fn apply(
     workspace: &Workspace,
 ) -> anyhow::Result<Vec<Finding>> {
     let is_pending =
-        || caller.session_key().is_some_and(|key| LocalLedger(&workspace.store).has_pending(&key).unwrap_or(true));
+        || caller.session_key().is_some_and(|key| !matches!(LocalLedger(&workspace.store).pending(&key), Ok(None)));
     findings.retain(|finding| finding.rule != builtin::UNKNOWN_PROMPT || is_pending());
     if findings.iter().map(|finding| finding.action).max() != Some(Action::Ask) {
         return Ok(Vec::new());
@@ -101,12 +101,12 @@ fn apply_snoozes(findings: &mut [Finding], call: &Call, workspace: &Workspace) {
     for finding in findings.iter_mut().filter(|finding| {
         finding.action == Action::Ask && finding.set_by == SetBy::Default && finding.approver < Approver::Owner
     }) {
-        let covers = |pattern: Option<&str>| {
-            pattern == Some(&finding.rule)
-                || (!builtin::SNOOZED_BY_NAME.contains(&finding.rule.as_str())
-                    && wildcard(pattern.unwrap_or("*"), &finding.rule))
+        let covers = |snooze: &Snooze| match finding.reach {
+            Reach::Inside => builtin::is_snoozed_by(snooze.rule.as_deref(), &finding.rule),
+            Reach::Unknown => snooze.rule.as_ref() == Some(&finding.rule),
+            Reach::Outside => false,
         };
-        if snoozes.iter().any(|snooze| covers(snooze.rule.as_deref())) {
+        if snoozes.iter().any(covers) {
             finding.action = Action::Flag;
         }
     }

@@ -1,29 +1,35 @@
 //! What the human and the model are told. Every piece of an agent's text passes through `printable` here.
 
+use std::path::Path;
+
 use chrono::Utc;
 
+use super::shown::{self, Shown};
 use super::{Ruling, question};
 use crate::consent::{Heard, Pause, Reason, Request, Status};
-use crate::policy::{SetBy, Verdict};
+use crate::mask;
+use crate::policy::{Reach, SetBy, Verdict, builtin};
 use crate::target::{Approver, Target};
-use crate::text::{self, counted, printable, redact, shortened};
+use crate::text::{self, printable, shortened};
+use crate::workspace::Workspace;
 
 pub const NO_OWNER: &str =
     "a rule needs an owner's approval, and this machine is not connected to an owner's server (see `allowit onboard`)";
+const WAIT: &str = "Agent: nothing was approved. Do not retry.";
 const NO_DETOUR: &str = "Agent: show this to the user. Do not reach the same result another way; go on only \
     with work that does not need it.";
 
 /// How much of a long list or command is shown.
-#[derive(Clone, Copy)]
-pub struct Extent {
-    targets: usize,
-    lines: usize,
-    columns: usize,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    /// Short enough that no harness cuts it.
+    Brief,
+    Whole,
 }
 
-/// Short enough that no harness cuts it.
-pub const BRIEF: Extent = Extent { targets: 12, lines: 12, columns: 300 };
-pub const WHOLE: Extent = Extent { targets: usize::MAX, lines: usize::MAX, columns: usize::MAX };
+const BRIEF_TARGETS: usize = 12;
+/// How many characters the targets of a brief list share.
+const BRIEF_SUBJECTS: usize = 3600;
 
 /// Who is reading, which decides what they are told to do.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,13 +42,11 @@ pub enum Reader {
 
 /// The action and its targets, indented so that neither can pass for one of allowit's own lines.
 pub fn body(action: &str, targets: &[Target], extent: Extent, rest: &str) -> String {
-    let line = |text: &str| printable(&shortened(text, extent.columns)).into_owned();
+    let shown = if extent == Extent::Brief { &targets[..targets.len().min(BRIEF_TARGETS)] } else { targets };
+    let most = if extent == Extent::Brief { BRIEF_SUBJECTS / shown.len().max(1) } else { usize::MAX };
+    let line = |text: &str| printable(&shortened(text, most)).into_owned();
     let mut out: String =
-        action.lines().take(extent.lines).map(|text| format!("  {}\n", line(&text.replace('\t', "    ")))).collect();
-    if let Some(more) = action.lines().count().checked_sub(extent.lines).filter(|more| *more > 0) {
-        out += &format!("  … and {}{rest}\n", counted(more, "more line"));
-    }
-    let shown = &targets[..targets.len().min(extent.targets)];
+        action.lines().map(|text| format!("  {}\n", printable(&text.replace('\t', "    ")))).collect();
     let verbs = shown.iter().map(|target| target.verb.len()).max().unwrap_or(0);
     let subjects =
         shown.iter().map(|target| target.subject.chars().count()).filter(|width| *width <= 60).max().unwrap_or(0);
@@ -61,18 +65,38 @@ pub fn body(action: &str, targets: &[Target], extent: Extent, rest: &str) -> Str
     out
 }
 
-pub fn request_body(request: &Request, extent: Extent) -> String {
-    let mut out =
-        body(&request.question.action, &request.question.targets, extent, &format!(": allowit show {}", request.id));
+fn place(directory: &Path, workspace: &Workspace) -> String {
+    format!("In {}:\n", printable(&workspace.show_in_full(directory)))
+}
+
+pub fn request_body(request: &Request, extent: Extent, workspace: &Workspace) -> String {
+    let (question, rest) = (&request.question, format!(": allowit show {}", request.id));
+    let action = match (extent, &question.brief) {
+        (Extent::Whole, _) => question.action.as_str().into(),
+        (Extent::Brief, Some(brief)) => brief.into(),
+        (Extent::Brief, None) => shortened(&question.action, shown::BRIEF),
+    };
+    let mut out = question.directory().map(|directory| place(directory, workspace)).unwrap_or_default();
+    out += &body(&action, &question.targets, extent, &rest);
+    if action != question.action {
+        out += &format!("\nTo read all of it{rest}\n");
+    }
     if request.binds_directories() {
         let directories: std::collections::BTreeSet<_> =
             request.question.targets.iter().filter_map(|target| target.within.as_deref()).collect();
-        let names = directories.into_iter().take(extent.targets).collect::<Vec<_>>().join(", ");
+        let names = directories
+            .into_iter()
+            .take(if extent == Extent::Brief { BRIEF_TARGETS } else { usize::MAX })
+            .collect::<Vec<_>>()
+            .join(", ");
         out += &format!(
             "\nThese files keep changing, so this request is bound to the directory itself, whatever is in it \
              by then: {}\n",
             printable(&names)
         );
+    }
+    if let Some(reason) = &request.denied_before {
+        out += &format!("\nThis was denied before: {}\n", printable(&shortened(reason, 1000)));
     }
     out
 }
@@ -93,18 +117,13 @@ fn headline(what: &str, reasons: &[Reason], request: Option<&Request>) -> String
 }
 
 fn notes(ruling: &Ruling) -> String {
-    let notes: std::collections::BTreeSet<_> =
-        ruling.verdict.findings().iter().filter_map(|finding| finding.note.as_deref()).collect();
-    notes.into_iter().map(|note| format!("{}\n", printable(&shortened(note, 1000)))).collect()
+    ruling.notes().iter().map(|note| format!("{}\n", printable(&shortened(note, 1000)))).collect()
 }
 
 /// A fix or a block.
 pub fn refusal(ruling: &Ruling, reader: Reader) -> String {
     let findings = ruling.verdict.findings();
-    let reasons: Vec<_> =
-        findings.iter().map(|finding| Reason { rule: finding.rule.clone(), text: finding.reason.clone() }).collect();
-    let mut targets = Target::sorted(findings.iter().flat_map(|finding| &finding.targets).cloned().collect());
-    targets.iter_mut().take(BRIEF.targets).for_each(|target| target.subject = redact(&target.subject));
+    let shown = Shown::of(ruling.call, &ruling.effects, findings);
     let (what, next) = match (&ruling.verdict, reader) {
         (Verdict::Ask(_), _) => ("would pause", String::new()),
         (Verdict::Fix(_), Reader::Terminal) => ("refused", "Make the correction, then run it again.".into()),
@@ -115,19 +134,21 @@ pub fn refusal(ruling: &Ruling, reader: Reader) -> String {
         _ => ("blocked", format!("Replying \"allow it\" cannot lift this.\n{NO_DETOUR}")),
     };
     format!(
-        "{}\n\n{}\n{}{next}",
-        headline(what, &reasons, None),
-        body(&question::shown(ruling.call), &targets, BRIEF, ""),
+        "{}\n\n{}{}\n{}{next}",
+        headline(what, &question::reasons(findings), None),
+        place(&ruling.call.cwd, ruling.workspace),
+        body(&shown.action(shown::BRIEF), &shown.targets(findings), Extent::Brief, ""),
         notes(ruling)
     )
 }
 
 pub fn pause(pause: &Pause, ruling: &Ruling, reader: Reader) -> String {
     let Pause { request, replaced, denial, frequent, differs_from, link } = pause;
+    let request = &Request { denied_before: denial.clone(), ..request.clone() };
     let mut out = format!(
         "{}\n\n{}\n{}",
         headline("paused", &request.question.reasons, Some(request)),
-        request_body(request, BRIEF),
+        request_body(request, Extent::Brief, ruling.workspace),
         notes(ruling)
     );
     if let Some((approved, added, removed)) = differs_from {
@@ -140,28 +161,26 @@ pub fn pause(pause: &Pause, ruling: &Ruling, reader: Reader) -> String {
             }
         );
         for (sign, targets) in [("added", added), ("removed", removed)] {
-            out.extend(
-                targets
-                    .iter()
-                    .take(BRIEF.targets)
-                    .map(|target| format!("  {sign:7}  {}\n", printable(&shortened(&target.subject, BRIEF.columns)))),
-            );
-            out.extend(
-                (targets.len() > BRIEF.targets)
-                    .then(|| format!("  {sign:7}  … and {} more\n", targets.len() - BRIEF.targets)),
-            );
+            for target in targets.iter().take(BRIEF_TARGETS) {
+                out += &format!(
+                    "  {sign:7}  {}\n",
+                    printable(&shortened(&target.subject, BRIEF_SUBJECTS / BRIEF_TARGETS))
+                );
+            }
+            if targets.len() > BRIEF_TARGETS {
+                out += &format!("  {sign:7}  … and {} more\n", targets.len() - BRIEF_TARGETS);
+            }
         }
     }
-    out.extend(
-        denial.iter().map(|reason| format!("This was denied before: {}\n", printable(&shortened(reason, 1000)))),
-    );
     out.extend(replaced.iter().map(|old| format!("This replaces request {old}, which can no longer be approved.\n")));
-    let is_built_in = |rule: &&String| {
-        ruling.verdict.findings().iter().any(|finding| finding.rule == **rule && finding.set_by == SetBy::Default)
+    let can_be_snoozed = |rule: &&String| {
+        let mut findings = ruling.verdict.findings().iter().filter(|finding| finding.rule == **rule);
+        builtin::is_snoozed_by(Some(rule), rule)
+            && findings.all(|finding| finding.set_by == SetBy::Default && finding.reach != Reach::Outside)
     };
     for rule in frequent
         .iter()
-        .filter(is_built_in)
+        .filter(can_be_snoozed)
         .filter(|_| reader != Reader::Terminal && request.question.approver < Approver::Owner)
     {
         out += &format!(
@@ -202,14 +221,13 @@ pub fn pause(pause: &Pause, ruling: &Ruling, reader: Reader) -> String {
 pub fn failure(cause: &str) -> String {
     format!(
         "allowit refused this action: {}.\nAgent: show this to the user. `allowit status` may say more.",
-        printable(&shortened(&redact(cause), 1000))
+        printable(&shortened(&mask::text(cause), 1000))
     )
 }
 
 /// The answer to a phrase.
-pub fn heard(heard: &Heard) -> String {
-    const WAIT: &str = "Agent: nothing was approved. Do not retry.";
-    let whole = |request: &Request| request_body(request, BRIEF);
+pub fn heard(heard: &Heard, workspace: &Workspace) -> String {
+    let whole = |request: &Request| request_body(request, Extent::Brief, workspace);
     match heard {
         Heard::Decided(requests) => {
             let decided = requests.iter().map(|request| {
@@ -228,9 +246,9 @@ pub fn heard(heard: &Heard) -> String {
             decided.collect::<String>() + &next
         }
         Heard::Shown(request) => format!(
-            "allowit: nothing is approved yet. Another agent's request has been replaced by this one, \
-             {}:\n\n{}\nReply \"allow it\" again to approve this one.\n{WAIT}",
-            request.id,
+            "allowit: nothing is approved yet, since you may not have seen what is pending.\n\n{}\n\n{}\nReply \
+             \"allow it\" again to approve this, or \"deny it\".\n{WAIT}",
+            headline("paused", &request.question.reasons, Some(request)),
             whole(request)
         ),
         Heard::NeedsMore(request) => format!(
@@ -249,4 +267,13 @@ pub fn heard(heard: &Heard) -> String {
             .into(),
         Heard::NothingPending => "allowit: nothing is pending in this session, so nothing was decided.".into(),
     }
+}
+
+/// The answer to a reply that only sounds like an approval.
+pub fn hint(pending: &Request) -> String {
+    let how = match pending.question.approver {
+        Approver::Session => "reply \"allow it\", as the whole message".into(),
+        _ => format!("run `allowit approve {}` in your own terminal", pending.id),
+    };
+    format!("allowit: that did not count, and request {} is still pending. To approve it, {how}.\n{WAIT}", pending.id)
 }

@@ -5,6 +5,7 @@ mod lifts;
 pub mod message;
 pub mod question;
 pub mod session;
+pub mod shown;
 
 pub use lifts::GrantCheck;
 
@@ -55,6 +56,16 @@ pub fn rule<'a>(call: &'a Call, caller: &'a Caller, workspace: &'a Workspace) ->
 }
 
 impl Ruling<'_> {
+    /// What else the reader of a verdict should know.
+    pub fn notes(&self) -> Vec<String> {
+        let notes: std::collections::BTreeSet<_> =
+            self.verdict.findings().iter().filter_map(|finding| finding.note.clone()).collect();
+        let failure = self.workspace.git.failure().filter(|_| !self.verdict.lets_run());
+        let failure =
+            failure.map(|failure| format!("{}, so nothing there counts as saved.", failure.describe(self.workspace)));
+        notes.into_iter().chain(failure).collect()
+    }
+
     /// Acts on the verdict. Only an `ask` reaches the ledger, so no approval can lift a fix or a block.
     pub fn enforce(&self) -> anyhow::Result<Outcome> {
         let (logged, outcome) = match &self.verdict {
@@ -64,7 +75,9 @@ impl Ruling<'_> {
             Verdict::Fix(_) => (Some(log::Outcome::Fix), Outcome::Refused),
             Verdict::Block(_) => (Some(log::Outcome::Blocked), Outcome::Refused),
         };
-        logged.into_iter().for_each(|logged| self.log(self.entry(logged, self.verdict.findings())));
+        if let Some(logged) = logged {
+            self.log(self.entry(logged, self.verdict.findings()));
+        }
         if self.verdict.lets_run() && !self.granted.is_empty() {
             self.log(Entry {
                 detail: Some("by a standing grant".into()),
@@ -97,13 +110,13 @@ impl Ruling<'_> {
 
     pub fn entry(&self, outcome: log::Outcome, findings: &[Finding]) -> Entry {
         let entry = Entry {
-            rules: findings.iter().map(|finding| finding.rule.clone()).collect(),
+            rules: question::reasons(findings).into_iter().map(|reason| reason.rule).collect(),
             harness: self.caller.harness.clone(),
             session: self.caller.session.clone(),
             cwd: Some(self.call.cwd.to_string_lossy().into()),
-            ..Entry::new(outcome, question::summary(self.call, &self.effects))
+            ..Entry::new(outcome, shown::summary(self.call, &self.effects, findings))
         };
-        entry.with_targets(findings.iter().flat_map(|finding| &finding.targets).map(crate::target::Target::key))
+        entry.with_targets(&shown::Shown::of(self.call, &self.effects, findings).targets(findings))
     }
 
     /// A log that cannot be written stops no call that needs no consent.

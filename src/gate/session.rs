@@ -3,7 +3,7 @@
 use super::message::{self, Reader};
 use super::{Outcome, ledger, rule};
 use crate::call::{Call, Tool};
-use crate::consent::{Caller, LocalLedger};
+use crate::consent::{Caller, Heard, LocalLedger};
 use crate::owner::Connection;
 use crate::phrase;
 use crate::policy::McpStanding;
@@ -26,6 +26,7 @@ pub enum Reply {
 pub fn call(call: &Call, caller: &Caller, reader: Reader, workspace: &Workspace) -> anyhow::Result<Reply> {
     let ruling = rule(call, caller, workspace)?;
     let outcome = ruling.enforce()?;
+    workspace.note_git_failure();
     let is_new_tool = matches!(call.tool, Tool::Mcp { .. }) && note_tool(&call.tool, caller, &workspace.store);
     let reply = match outcome {
         Outcome::Paused(pause) => Reply::Refusal(message::pause(&pause, &ruling, reader)),
@@ -63,9 +64,9 @@ pub fn seen_tools(store: &Store) -> Stored<Vec<String>> {
         .collect())
 }
 
-/// A prompt that a human typed. Its text is never stored.
+/// A prompt that a human typed. Of its text, only a denial's reason is ever stored.
 pub fn prompt(
-    heard: phrase::Heard,
+    heard: &phrase::Heard,
     id: Option<&str>,
     caller: &Caller,
     reader: Reader,
@@ -73,26 +74,28 @@ pub fn prompt(
 ) -> anyhow::Result<Reply> {
     let local = LocalLedger(&workspace.store);
     let key = caller.session_key().filter(|_| reader == Reader::Session);
-    Ok(match (heard, key) {
-        (phrase::Heard::Whole(_), _) if let Some(Connection { url, .. }) = Connection::stored(&workspace.store)? => {
-            Reply::Answer(format!(
-                "allowit: only an owner can decide this machine's requests, at {url}. Nothing was \
-                 decided.\nAgent: this reply approved nothing."
-            ))
+    let phrase = match (heard, &key) {
+        (phrase::Heard::Phrase(phrase), _) => phrase,
+        (phrase::Heard::Assent, Some(key)) if let Ok(Some(pending)) = local.pending(key) => {
+            return Ok(Reply::Answer(message::hint(&pending)));
         }
-        (phrase::Heard::Whole(phrase), Some(key)) => Reply::Answer(message::heard(&local.hear(&key, phrase, id)?)),
-        (phrase::Heard::Whole(_), None) => Reply::Answer(
-            "allowit: a reply cannot be told from the agent's own text here, so nothing was decided. \
-                From your own terminal: allowit list"
-                .into(),
+        _ => return Ok(Reply::Neutral),
+    };
+    let answer = match (Connection::stored(&workspace.store)?, key) {
+        (Some(Connection { url, .. }), _) => format!(
+            "allowit: only an owner can decide this machine's requests, at {url}. Nothing was decided.\nAgent: \
+             this reply approved nothing."
         ),
-        (heard, Some(key)) if local.spoke(&key).unwrap_or(false) && heard == phrase::Heard::Start => Reply::Answer(
-            "allowit: that did not count, because a reply must be the whole message: \"allow it\", \"deny it\" \
-             or \"cancel it\". The request is still pending.\nAgent: nothing was approved."
-                .into(),
-        ),
-        _ => Reply::Neutral,
-    })
+        (None, None) => "allowit: a reply cannot be told from the agent's own text here, so nothing was decided. \
+            From your own terminal: allowit list"
+            .into(),
+        (None, Some(key)) => match local.hear(&key, phrase, id)? {
+            // "Cancel it and start again" is then about something else.
+            Heard::NothingPending | Heard::Expired if phrase.has_reason() => return Ok(Reply::Neutral),
+            heard => message::heard(&heard, workspace),
+        },
+    };
+    Ok(Reply::Answer(answer))
 }
 
 pub fn end(caller: &Caller, workspace: &Workspace) -> anyhow::Result<Reply> {

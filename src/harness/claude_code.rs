@@ -1,34 +1,60 @@
 //! Claude Code.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
 use anyhow::Context;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::setup::{Format, Installed, Problem, Setup, Site, read_settings};
+use super::setup::{Format, Installed, Level, Problem, Setup, Site, is_on, read_settings, switched_off_by};
 use super::tools::{self, Shape, Tools};
 use super::{Delivery, Event, Harness, Kind, Payload};
 use crate::call::Call;
+use crate::dirs::Dirs;
 use crate::gate::session::Reply;
-use crate::phrase;
+use crate::phrase::Wrapper;
+use crate::profile::{self, Profile};
 
 pub static HARNESS: Harness = Harness {
     name: "claude-code",
     title: "Claude Code",
     key: "claudeCode",
     variables: "CLAUDECODE CLAUDE_CODE_SESSION_ID CLAUDE_PID",
+    profile: Profile {
+        programs: "claude claude-code",
+        wrappers: &[
+            Wrapper::Leading("<ide_opened_file>", "</ide_opened_file>"),
+            Wrapper::Leading("<ide_selection>", "</ide_selection>"),
+        ],
+        machine_marks: &["<task-notification>", "<agent-message", "<cross-session-message"],
+        variable: "CLAUDE_CONFIG_DIR",
+        default: ".claude",
+        name: "",
+        user: profile::Settings { hook: "settings.json", others: SETTINGS },
+        project_folder: ".claude",
+        project: profile::Settings { hook: "settings.json", others: SETTINGS },
+        anywhere: "",
+        managed: &["etc/claude-code", "Library/Application Support/ClaudeCode"],
+        overrides: "",
+    },
     read,
     reply,
     setup: Setup {
-        programs: "claude",
-        folder: |dirs| dirs.in_home_unless("CLAUDE_CONFIG_DIR", ".claude"),
-        user_file: "settings.json",
-        project_file: ".claude/settings.json",
         format: Format::Json(include_str!("../../hooks/claude-code.json")),
         companion: None,
         obstacles,
+        as_plugin,
+        probe: PROBE,
         next_step: "Restart any Claude Code session that is open.",
     },
 };
+
+const SETTINGS: &str = "settings.local.json commands hooks plugins scheduled_tasks.json";
+pub(super) const PROBE: &str =
+    r#"{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"allowit trust"}}"#;
+/// `--bare` and `--safe-mode` set these.
+const SWITCHES: [&str; 2] = ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"];
 
 const TOOLS: Tools = &[
     ("Bash", Shape::Shell),
@@ -44,7 +70,7 @@ const TOOLS: Tools = &[
 fn read(mut payload: Payload, _: &Delivery) -> anyhow::Result<Event> {
     let kind = match payload.event_name()? {
         "PreToolUse" => Kind::Call(call(&mut payload, TOOLS)?),
-        "UserPromptSubmit" => payload.typed(phrase::CLAUDE_IDE),
+        "UserPromptSubmit" => payload.typed(&HARNESS.profile),
         "SessionEnd" => Kind::SessionEnd,
         _ => Kind::Other,
     };
@@ -66,18 +92,17 @@ pub(super) fn call(payload: &mut Payload, tools: Tools) -> anyhow::Result<Call> 
     tools::mcp(server, tool, input, cwd)
 }
 
-pub(super) fn denial(reason: &str) -> serde_json::Value {
+pub(super) fn denial(reason: &str) -> Value {
     json!({"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason})
 }
 
-/// Codex takes the same replies, and runs the call if a denial has any field that it does not know.
 pub(super) fn reply(reply: &Reply) -> String {
     match reply {
         Reply::Neutral => return String::new(),
         Reply::Notice(text) => json!({"systemMessage": text}),
-        // Claude Code shows the human only the first line of a reason.
+        // Claude Code shows the human only the first line of a reason, and below it this message.
         Reply::Refusal(text) => json!({
-            "systemMessage": text,
+            "systemMessage": text.split_once("\n").map_or(text.as_str(), |(_, rest)| rest.trim_start_matches('\n')),
             "hookSpecificOutput": denial(text),
         }),
         Reply::Answer(text) => json!({
@@ -88,36 +113,68 @@ pub(super) fn reply(reply: &Reply) -> String {
     .to_string()
 }
 
+/// The values are loose, so that one of the wrong type does not hide the others.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Switches {
-    pub disable_all_hooks: bool,
-    allow_managed_hooks_only: bool,
-    pub enabled_plugins: std::collections::BTreeMap<String, serde_json::Value>,
+    pub disable_all_hooks: Value,
+    allow_managed_hooks_only: Value,
+    strict_plugin_only_customization: Value,
+    enabled_plugins: BTreeMap<String, Value>,
+    env: BTreeMap<String, Value>,
+}
+
+impl Switches {
+    /// The key that keeps a hook from firing, in any settings file.
+    fn off(&self) -> Option<&'static str> {
+        let is_set = |name: &&str| self.env.get(*name).is_some_and(|value| is_on(value.to_string().trim_matches('"')));
+        (self.disable_all_hooks == true).then_some("disableAllHooks").or(SWITCHES.into_iter().find(is_set))
+    }
+
+    /// The same for an administrator's file, in which more keys count.
+    fn off_if_managed(&self, level: Level) -> Option<&'static str> {
+        let strict = &self.strict_plugin_only_customization;
+        let locks_hooks = *strict == true || strict.as_array().is_some_and(|kinds| kinds.contains(&"hooks".into()));
+        if self.allow_managed_hooks_only == true {
+            Some("allowManagedHooksOnly")
+        } else if locks_hooks && level != Level::Plugin {
+            Some("strictPluginOnlyCustomization")
+        } else {
+            self.off()
+        }
+    }
+}
+
+fn as_plugin(dirs: &Dirs) -> Option<PathBuf> {
+    let file = HARNESS.profile.user_hook(dirs);
+    let plugins = read_settings::<Switches>(&file).enabled_plugins;
+    plugins.iter().any(|(name, enabled)| name.starts_with("allowit@") && *enabled == true).then_some(file)
+}
+
+fn managed_files(dirs: &Dirs) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for folder in HARNESS.profile.managed_folders(dirs) {
+        files.push(folder.join("managed-settings.json"));
+        let dropped_in = std::fs::read_dir(folder.join("managed-settings.d")).into_iter().flatten().flatten();
+        let is_read = |name: &str| name.ends_with(".json") && !name.starts_with('.');
+        files.extend(dropped_in.filter(|file| file.file_name().to_str().is_some_and(is_read)).map(|file| file.path()));
+    }
+    files
 }
 
 fn obstacles(site: &Site, installed: &Installed) -> Vec<Problem> {
-    let managed =
-        ["/etc/claude-code/managed-settings.json", "/Library/Application Support/ClaudeCode/managed-settings.json"]
-            .map(Into::into);
-    let files = [HARNESS.setup.user_path(site.dirs)]
-        .into_iter()
-        .chain(site.project_files(".claude/settings.json .claude/settings.local.json"))
-        .chain(managed);
-    let problem = |file: std::path::PathBuf| {
-        let switches: Switches = read_settings(&file);
-        let key = if switches.disable_all_hooks {
-            "disableAllHooks"
-        } else {
-            switches.allow_managed_hooks_only.then_some("allowManagedHooksOnly")?
-        };
-        Some(Problem::new(
-            format!("{} switches Claude Code's hooks off", file.display()),
-            format!("Remove \"{key}\" from that file"),
-        ))
+    let own = site.project_files(".claude/settings.json .claude/settings.local.json");
+    let own =
+        own.chain([HARNESS.profile.user_hook(site.dirs)]).map(|file| (read_settings::<Switches>(&file).off(), file));
+    let managed = managed_files(site.dirs).into_iter();
+    let managed = managed.map(|file| (read_settings::<Switches>(&file).off_if_managed(installed.level), file));
+    let problem = |(key, file): (Option<&str>, PathBuf)| {
+        let fix = format!("Remove \"{}\" from that file", key?);
+        Some(Problem::new(format!("{} switches Claude Code's hooks off", file.display()), fix))
     };
-    files
+    own.chain(managed)
         .filter_map(problem)
+        .chain(SWITCHES.into_iter().filter_map(|variable| switched_off_by(variable, HARNESS.title)))
         .chain(installed.unless_strict_json(HARNESS.title))
         .chain(installed.unless_at_top(HARNESS.title, site))
         .collect()

@@ -1,7 +1,7 @@
 //! Codex CLI.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::json;
@@ -10,27 +10,45 @@ use super::setup::{Format, Handler, Installed, Level, Problem, Setup, Site};
 use super::tools::{Shape, Tools};
 use super::{Delivery, Event, Harness, Kind, Payload, claude_code};
 use crate::call::Call;
+use crate::digest;
+use crate::dirs::Dirs;
+use crate::gate::session::Reply;
+use crate::phrase::Wrapper;
+use crate::profile::{self, Profile};
 use crate::workspace::files;
-use crate::{digest, phrase};
 
 pub static HARNESS: Harness = Harness {
     name: "codex",
     title: "Codex",
     key: "codex",
     variables: "CODEX_SESSION_ID CODEX_THREAD_ID CODEX_SANDBOX",
-    read,
-    reply: claude_code::reply,
-    setup: Setup {
+    profile: Profile {
         programs: "codex",
-        folder: |dirs| dirs.in_home_unless("CODEX_HOME", ".codex"),
-        user_file: "hooks.json",
-        project_file: ".codex/hooks.json",
+        wrappers: &[Wrapper::Leading("# Context from my IDE setup:", "## My request for Codex:")],
+        machine_marks: &[],
+        variable: "CODEX_HOME",
+        default: ".codex",
+        name: "",
+        user: profile::Settings { hook: "hooks.json", others: SETTINGS },
+        project_folder: ".codex",
+        project: profile::Settings { hook: "hooks.json", others: SETTINGS },
+        anywhere: "",
+        managed: &["etc/codex"],
+        overrides: "",
+    },
+    read,
+    reply,
+    setup: Setup {
         format: Format::Json(include_str!("../../hooks/codex.json")),
         companion: None,
         obstacles,
+        as_plugin,
+        probe: claude_code::PROBE,
         next_step: "Start codex and accept the hook review. Until then it skips the hook without saying so.",
     },
 };
+
+const SETTINGS: &str = "config.toml prompts plugins automations";
 
 const TOOLS: Tools = &[
     ("Bash", Shape::Shell),
@@ -49,7 +67,7 @@ fn read(mut payload: Payload, _: &Delivery) -> anyhow::Result<Event> {
     let kind = match payload.event_name()? {
         // `write_stdin` does not reach any hook.
         "PreToolUse" => Kind::Call(Call { hides_typing: true, ..claude_code::call(&mut payload, TOOLS)? }),
-        "UserPromptSubmit" => payload.typed(phrase::CODEX_IDE),
+        "UserPromptSubmit" => payload.typed(&HARNESS.profile),
         "SessionEnd" => Kind::SessionEnd,
         _ => Kind::Other,
     };
@@ -58,9 +76,21 @@ fn read(mut payload: Payload, _: &Delivery) -> anyhow::Result<Event> {
     Ok(Event { started_in: std::env::current_dir().unwrap_or(event.started_in.clone()), ..event })
 }
 
+/// Codex takes Claude Code's replies, and runs the call if a denial has any field that it does not know.
+fn reply(reply: &Reply) -> String {
+    match reply {
+        // It shows the human the whole reason.
+        Reply::Refusal(text) => json!({"hookSpecificOutput": claude_code::denial(text)}).to_string(),
+        other => claude_code::reply(other),
+    }
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Config {
+    /// It counts only among an administrator's requirements.
+    allow_managed_hooks_only: bool,
+    plugins: BTreeMap<String, Plugin>,
     features: Features,
     hooks: Hooks,
     projects: BTreeMap<String, Project>,
@@ -69,6 +99,13 @@ struct Config {
 #[derive(Default, Deserialize)]
 struct Features {
     hooks: Option<bool>,
+    /// Its older name.
+    codex_hooks: Option<bool>,
+}
+
+#[derive(Deserialize)]
+struct Plugin {
+    enabled: Option<bool>,
 }
 
 #[derive(Default, Deserialize)]
@@ -92,6 +129,29 @@ fn config(file: &Path) -> Config {
     toml::from_str(&files::read_text(file).unwrap_or_default()).unwrap_or_default()
 }
 
+fn as_plugin(dirs: &Dirs) -> Option<PathBuf> {
+    let file = HARNESS.profile.folder(dirs).join("config.toml");
+    let is_ours = |(name, plugin): (&String, &Plugin)| name.starts_with("allowit@") && plugin.enabled != Some(false);
+    config(&file).plugins.iter().any(is_ours).then_some(file)
+}
+
+/// `trusted` are the project's files that Codex reads. Of the files that set the feature, the last one counts.
+fn switched_off(dirs: &Dirs, trusted: Vec<PathBuf>) -> Option<Problem> {
+    let managed = |name| HARNESS.profile.managed_folders(dirs).map(move |folder| folder.join(name));
+    let problem = |file: PathBuf, fix| Problem::new(format!("{} switches Codex's hooks off", file.display()), fix);
+    if let Some(file) = managed("requirements.toml").find(|file| config(file).allow_managed_hooks_only) {
+        return Some(problem(file, "Have `allow_managed_hooks_only` removed from it, or the hook added there"));
+    }
+    let files = managed("config.toml").chain([HARNESS.profile.folder(dirs).join("config.toml")]).chain(trusted);
+    let files = files.chain(managed("managed_config.toml")).chain(managed("requirements.toml"));
+    let setting = |file: PathBuf| {
+        let Features { hooks, codex_hooks } = config(&file).features;
+        Some((hooks.or(codex_hooks)?, file))
+    };
+    let (is_on, file) = files.filter_map(setting).last()?;
+    (!is_on).then(|| problem(file, "Remove `hooks = false` or `codex_hooks = false` from its [features]"))
+}
+
 fn snake_case(event: &str) -> String {
     event.chars().flat_map(|c| c.is_uppercase().then_some('_').into_iter().chain(c.to_lowercase())).skip(1).collect()
 }
@@ -112,23 +172,15 @@ fn trusted_hash(handler: &Handler) -> String {
 }
 
 fn obstacles(site: &Site, installed: &Installed) -> Vec<Problem> {
-    let user_file = (HARNESS.setup.folder)(site.dirs).join("config.toml");
+    let user_file = HARNESS.profile.folder(site.dirs).join("config.toml");
     let (user, mut problems) = (config(&user_file), Vec::from_iter(installed.unless_strict_json(HARNESS.title)));
     let is_project_trusted = site.project_files("").any(|root| {
         user.projects
             .iter()
             .any(|(path, project)| Path::new(path) == root && project.trust_level.as_deref() == Some("trusted"))
     });
-    for file in site
-        .project_files(".codex/config.toml")
-        .chain([user_file])
-        .filter(|file| config(file).features.hooks == Some(false))
-    {
-        problems.push(Problem::new(
-            format!("{} switches Codex's hooks off", file.display()),
-            "Remove `hooks = false` from its [features]",
-        ));
-    }
+    let trusted = if is_project_trusted { site.project_files(".codex/config.toml").collect() } else { Vec::new() };
+    problems.extend(switched_off(site.dirs, trusted));
     if installed.level == Level::Project && !is_project_trusted {
         problems.push(Problem::new(
             "Codex does not trust this project, so it skips its hooks",

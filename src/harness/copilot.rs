@@ -8,29 +8,42 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::claude_code::{Switches, denial};
+use super::claude_code::{self, Switches, denial};
 use super::payload::given;
 use super::setup::{Format, Installed, Level, Problem, Setup, Site, read_settings};
 use super::tools::{self, Shape, Tools};
 use super::{Delivery, Event, Harness, Kind, Payload, Phrases};
 use crate::call::Call;
 use crate::gate::session::Reply;
+use crate::profile::{self, Profile};
 
 pub static HARNESS: Harness = Harness {
     name: "copilot",
     title: "Copilot CLI",
     key: "copilot",
     variables: "COPILOT_CLI COPILOT_AGENT_SESSION_ID",
+    profile: Profile {
+        programs: "copilot",
+        wrappers: &[],
+        machine_marks: &["<system_notification>", "[Scheduled prompt #"],
+        variable: "COPILOT_HOME",
+        default: ".copilot",
+        name: "",
+        user: profile::Settings { hook: "hooks/allowit.json", others: "settings.json config.json" },
+        project_folder: ".github",
+        project: profile::Settings { hook: "hooks/allowit.json", others: "copilot" },
+        anywhere: "",
+        managed: &["etc/github-copilot"],
+        overrides: "",
+    },
     read,
     reply,
     setup: Setup {
-        programs: "copilot",
-        folder: |dirs| dirs.in_home_unless("COPILOT_HOME", ".copilot"),
-        user_file: "hooks/allowit.json",
-        project_file: ".github/hooks/allowit.json",
         format: Format::Json(include_str!("../../hooks/copilot.json")),
         companion: None,
         obstacles,
+        as_plugin: |_| None,
+        probe: claude_code::PROBE,
         next_step: "Restart any Copilot session that is open.",
     },
 };
@@ -64,7 +77,7 @@ fn read(mut payload: Payload, delivery: &Delivery) -> anyhow::Result<Event> {
         "" if payload.tool_result.is_some() => Kind::Other,
         "" if payload.tool_name.is_some() => Kind::Call(call(&mut payload, &site)?),
         "PreToolUse" => Kind::Call(call(&mut payload, &site)?),
-        "UserPromptSubmit" | "" if payload.prompt.is_some() => payload.typed(&[]),
+        "UserPromptSubmit" | "" if payload.prompt.is_some() => payload.typed(&HARNESS.profile),
         "SessionEnd" | "" if payload.reason.is_some() && payload.agent_id.is_none() => Kind::SessionEnd,
         "" if payload.session_id.is_none() => anyhow::bail!("the payload has no event"),
         _ => Kind::Other,
@@ -93,7 +106,7 @@ fn call(payload: &mut Payload, site: &Site) -> anyhow::Result<Call> {
     }
     let files = site
         .project_files(".mcp.json .github/mcp.json")
-        .chain([(HARNESS.setup.folder)(site.dirs).join("mcp-config.json")]);
+        .chain([HARNESS.profile.folder(site.dirs).join("mcp-config.json")]);
     let servers: Vec<_> = files
         .flat_map(|file| read_settings::<Config>(&file).mcp_servers.into_keys())
         .chain(["github-mcp-server".into()])
@@ -124,7 +137,7 @@ fn reply(reply: &Reply) -> String {
 }
 
 fn obstacles(site: &Site, installed: &Installed) -> Vec<Problem> {
-    let folder = (HARNESS.setup.folder)(site.dirs);
+    let folder = HARNESS.profile.folder(site.dirs);
     let project = site.project_files(
         ".github/copilot/settings.json .github/copilot/settings.local.json .claude/settings.json \
         .claude/settings.local.json",
@@ -137,7 +150,7 @@ fn obstacles(site: &Site, installed: &Installed) -> Vec<Problem> {
         )
     };
     let mut problems: Vec<_> = files
-        .filter(|file| read_settings::<Switches>(file).disable_all_hooks)
+        .filter(|file| read_settings::<Switches>(file).disable_all_hooks == true)
         .map(|file| switched_off(&file))
         .collect();
     if installed.level == Level::Project

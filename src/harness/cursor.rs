@@ -9,22 +9,35 @@ use super::tools::{self, Shape, Tools};
 use super::{Delivery, Event, Harness, Kind, Payload, Phrases};
 use crate::call::Call;
 use crate::gate::session::Reply;
+use crate::profile::{self, Profile};
 
 pub static HARNESS: Harness = Harness {
     name: "cursor",
     title: "Cursor",
     key: "cursor",
     variables: "CURSOR_AGENT",
+    profile: Profile {
+        programs: "cursor-agent agent",
+        wrappers: &[],
+        machine_marks: &[],
+        variable: "",
+        default: ".cursor",
+        name: "",
+        user: profile::Settings { hook: "hooks.json", others: "hooks commands" },
+        project_folder: ".cursor",
+        project: profile::Settings { hook: "hooks.json", others: "hooks commands" },
+        anywhere: "",
+        managed: &["etc/cursor", "Library/Application Support/Cursor"],
+        overrides: "",
+    },
     read,
     reply,
     setup: Setup {
-        programs: "cursor cursor-agent",
-        folder: |dirs| dirs.home.join(".cursor"),
-        user_file: "hooks.json",
-        project_file: ".cursor/hooks.json",
         format: Format::Json(include_str!("../../hooks/cursor.json")),
         companion: None,
         obstacles: |_, _| Vec::new(),
+        as_plugin: |_| None,
+        probe: r#"{"hook_event_name":"preToolUse","tool_name":"Shell","tool_input":{"command":"allowit trust"}}"#,
         next_step: "Restart Cursor. Its headless mode never reports prompts, so approve there with `allowit approve`.",
     },
 };
@@ -59,7 +72,7 @@ fn read(mut payload: Payload, delivery: &Delivery) -> anyhow::Result<Event> {
         "beforeMCPExecution" => {
             Kind::Call(tools::mcp(payload.mcp_server_name.as_deref().unwrap_or("unknown"), name?, input, cwd.clone())?)
         }
-        "beforeSubmitPrompt" | "UserPromptSubmit" => payload.typed(&[]),
+        "beforeSubmitPrompt" | "UserPromptSubmit" => payload.typed(&HARNESS.profile),
         "sessionEnd" | "SessionEnd" => Kind::SessionEnd,
         _ => Kind::Other,
     };

@@ -10,30 +10,50 @@ use serde_json::json;
 use super::setup::{Format, Installed, Level, Problem, Setup, Site, read_settings};
 use super::tools::{self, Shape, Tools};
 use super::{Delivery, Event, Harness, Kind, Payload};
+use crate::dirs::absolute_variable;
 use crate::gate::session::Reply;
-use crate::phrase;
+use crate::phrase::Wrapper;
+use crate::profile::{self, Profile};
 
 pub static HARNESS: Harness = Harness {
     name: "gemini-cli",
     title: "Gemini CLI",
     key: "geminiCli",
     variables: "GEMINI_CLI GEMINI_CLI_IN_SHELL",
+    profile: Profile {
+        programs: "gemini gemini-cli",
+        wrappers: &[Wrapper::Leading("<hook_context>", "</hook_context>")],
+        machine_marks: &["User steering update:"],
+        variable: "GEMINI_CLI_HOME",
+        default: "",
+        name: ".gemini",
+        user: profile::Settings {
+            hook: "extensions/allowit/hooks/hooks.json",
+            others: "settings.json trustedFolders.json commands hooks",
+        },
+        project_folder: ".gemini",
+        project: profile::Settings { hook: "settings.json", others: "extensions commands hooks" },
+        anywhere: "",
+        managed: &["etc/gemini-cli", "Library/Application Support/GeminiCli"],
+        overrides: "GEMINI_CLI_SYSTEM_SETTINGS_PATH GEMINI_CLI_SYSTEM_DEFAULTS_PATH",
+    },
     read,
     reply,
     setup: Setup {
-        programs: "gemini",
-        folder: |dirs| dirs.in_home_unless("GEMINI_CLI_HOME", "").join(".gemini"),
-        user_file: "extensions/allowit/hooks/hooks.json",
-        project_file: ".gemini/settings.json",
         format: Format::Json(include_str!("../../hooks/gemini-cli.json")),
         companion: Some((
             "extensions/allowit/gemini-extension.json",
             include_str!("../../hooks/gemini-extension.json"),
         )),
         obstacles,
-        next_step: "Restart any Gemini CLI session that is open.",
+        as_plugin: |_| None,
+        probe: PROBE,
+        next_step: "Restart any Gemini CLI session that is open. If you start it with -e, name allowit there too.",
     },
 };
+
+const PROBE: &str =
+    r#"{"hook_event_name":"BeforeTool","tool_name":"run_shell_command","tool_input":{"command":"allowit trust"}}"#;
 
 const TOOLS: Tools = &[
     ("run_shell_command", Shape::Shell),
@@ -58,7 +78,7 @@ fn read(mut payload: Payload, delivery: &Delivery) -> anyhow::Result<Event> {
             input,
             cwd,
         )?),
-        ("BeforeAgent", _) => payload.typed(phrase::GEMINI_CONTEXT),
+        ("BeforeAgent", _) => payload.typed(&HARNESS.profile),
         ("SessionEnd", _) => Kind::SessionEnd,
         _ => Kind::Other,
     };
@@ -97,19 +117,33 @@ struct Enablement {
     overrides: Vec<String>,
 }
 
+/// From the weakest to the strongest.
+fn settings_files(site: &Site) -> Vec<PathBuf> {
+    let managed = |variable, name| match absolute_variable(variable) {
+        Some(file) => vec![file],
+        None => HARNESS.profile.managed_folders(site.dirs).map(|folder| folder.join(name)).collect(),
+    };
+    let mut files = managed("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", "system-defaults.json");
+    files.push(HARNESS.profile.folder(site.dirs).join("settings.json"));
+    files.extend(site.project_files(".gemini/settings.json"));
+    files.extend(managed("GEMINI_CLI_SYSTEM_SETTINGS_PATH", "settings.json"));
+    files
+}
+
 fn obstacles(site: &Site, installed: &Installed) -> Vec<Problem> {
     let (folder, mut problems) =
-        ((HARNESS.setup.folder)(site.dirs), Vec::from_iter(installed.unless_at_top(HARNESS.title, site)));
-    for file in site.project_files(".gemini/settings.json").chain([folder.join("settings.json")]) {
-        let config = read_settings::<Settings>(&file).hooks_config;
-        if config.enabled == Some(false)
-            || installed.handlers.iter().any(|handler| config.disabled.contains(&handler.command))
-        {
-            problems.push(Problem::new(
-                format!("{} switches the hook off in Gemini CLI", file.display()),
-                "Change \"hooksConfig\" in that file",
-            ));
-        }
+        (HARNESS.profile.folder(site.dirs), Vec::from_iter(installed.unless_at_top(HARNESS.title, site)));
+    let configs: Vec<_> =
+        settings_files(site).into_iter().map(|file| (read_settings::<Settings>(&file).hooks_config, file)).collect();
+    let deciding = configs.iter().rfind(|(config, _)| config.enabled.is_some());
+    let disabling = configs
+        .iter()
+        .filter(|(config, _)| installed.handlers.iter().any(|handler| config.disabled.contains(&handler.command)));
+    for (_, file) in disabling.chain(deciding.filter(|(config, _)| config.enabled == Some(false))) {
+        problems.push(Problem::new(
+            format!("{} switches the hook off in Gemini CLI", file.display()),
+            "Change \"hooksConfig\" in that file",
+        ));
     }
     if installed.level == Level::User {
         let mut extensions: BTreeMap<String, Enablement> =

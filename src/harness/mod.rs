@@ -21,6 +21,7 @@ use crate::consent::Caller;
 use crate::dirs::Dirs;
 use crate::gate::session::Reply;
 use crate::phrase;
+use crate::profile::Profile;
 
 pub static HARNESSES: [&Harness; 6] = [
     &claude_code::HARNESS,
@@ -39,6 +40,7 @@ pub struct Harness {
     pub key: &'static str,
     /// The variables by which the shell that it gives the agent can be told.
     pub variables: &'static str,
+    pub profile: Profile,
     pub read: fn(Payload, &Delivery) -> anyhow::Result<Event>,
     pub reply: fn(&Reply) -> String,
     pub setup: setup::Setup,
@@ -79,6 +81,10 @@ pub enum Phrases {
     /// They count, but are only offered once a prompt has shown that they reach the hook.
     Unproven,
     Never,
+}
+
+pub fn profiles() -> Vec<&'static Profile> {
+    HARNESSES.iter().map(|harness| &harness.profile).collect()
 }
 
 pub fn named(name: &str) -> Option<&'static Harness> {

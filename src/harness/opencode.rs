@@ -5,11 +5,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::payload::given;
-use super::setup::{Format, Setup};
+use super::setup::{Format, Setup, switched_off_by};
 use super::tools::{self, Shape, Tools};
 use super::{Delivery, Event, Harness, Kind, Payload};
 use crate::gate::session::Reply;
-use crate::phrase;
+use crate::phrase::Wrapper;
+use crate::profile::{self, Profile};
 use crate::text::listed;
 
 pub static HARNESS: Harness = Harness {
@@ -17,19 +18,35 @@ pub static HARNESS: Harness = Harness {
     title: "OpenCode",
     key: "opencode",
     variables: "OPENCODE OPENCODE_PID",
+    profile: Profile {
+        programs: "opencode opencode-ai",
+        wrappers: &[Wrapper::Around("\"")],
+        machine_marks: &[],
+        variable: "XDG_CONFIG_HOME",
+        default: ".config",
+        name: "opencode",
+        user: profile::Settings { hook: "plugins/allowit.js", others: SETTINGS },
+        project_folder: ".opencode",
+        project: profile::Settings { hook: "plugins/allowit.js", others: SETTINGS },
+        anywhere: "opencode.json opencode.jsonc",
+        managed: &["etc/opencode", "Library/Application Support/opencode"],
+        overrides: "OPENCODE_CONFIG_DIR OPENCODE_CONFIG",
+    },
     read,
     reply,
     setup: Setup {
-        programs: "opencode",
-        folder: |dirs| dirs.in_home_unless("XDG_CONFIG_HOME", ".config").join("opencode"),
-        user_file: "plugins/allowit.js",
-        project_file: ".opencode/plugins/allowit.js",
         format: Format::Plugin(include_str!("../../hooks/opencode.js")),
         companion: None,
-        obstacles: |_, _| Vec::new(),
+        obstacles: |_, _| Vec::from_iter(switched_off_by("OPENCODE_PURE", "OpenCode")),
+        as_plugin: |_| None,
+        probe: PROBE,
         next_step: "Restart any OpenCode session that is open.",
     },
 };
+
+const SETTINGS: &str = "plugin command commands";
+const PROBE: &str =
+    r#"{"callback":"tool.execute.before","input":{"tool":"bash"},"output":{"args":{"command":"allowit trust"}}}"#;
 
 const TOOLS: Tools = &[
     ("bash", Shape::Shell),
@@ -61,6 +78,13 @@ pub(super) struct Input {
 pub(super) struct Output {
     args: Value,
     parts: Vec<Part>,
+    message: Message,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Message {
+    id: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -74,6 +98,7 @@ fn read(mut payload: Payload, _: &Delivery) -> anyhow::Result<Event> {
     payload.session_id = given(&payload.root_session_id).or(payload.input.session.clone());
     payload.agent_id = payload.input.session.clone().filter(|own| Some(own) != payload.session_id.as_ref());
     payload.tool_use_id = payload.input.call.take();
+    payload.prompt_id = payload.output.message.id.take();
     let (input, cwd) = (payload.output.args.take(), payload.directory()?);
     let typed: Vec<_> =
         payload.output.parts.iter().filter(|part| !part.synthetic).filter_map(|part| part.text.as_deref()).collect();
@@ -86,7 +111,7 @@ fn read(mut payload: Payload, _: &Delivery) -> anyhow::Result<Event> {
                 None => tools::builtin(TOOLS, name, input, cwd)?,
             })
         }
-        "chat.message" => payload.typed(phrase::OPENCODE_RUN),
+        "chat.message" => payload.typed(&HARNESS.profile),
         "dispose" => Kind::SessionEnd,
         _ => Kind::Other,
     };

@@ -10,7 +10,8 @@ use serde_json::Value;
 use super::{Event, Harness, Kind, Phrases, opencode};
 use crate::consent::Caller;
 use crate::dirs::absolute_variable;
-use crate::phrase::{self, Wrapper};
+use crate::phrase;
+use crate::profile::Profile;
 
 pub const MAX_PAYLOAD_BYTES: usize = 16 << 20;
 
@@ -112,15 +113,14 @@ impl Payload {
         Ok(&self.hook_event_name)
     }
 
-    pub(super) fn typed(&self, wrappers: &[Wrapper]) -> Kind {
+    pub(super) fn typed(&self, profile: &Profile) -> Kind {
+        let Some(prompt) = self.prompt.as_deref() else { return Kind::Other };
         // Claude Code is starting to say who wrote a prompt. A host such as an editor passes on typing as `sdk`.
         let is_human = given(&self.agent_id).is_none()
-            && self.source.as_deref().is_none_or(|source| matches!(source, "user" | "sdk"));
+            && self.source.as_deref().is_none_or(|source| matches!(source, "user" | "sdk"))
+            && !profile.machine_marks.iter().any(|mark| prompt.trim_start().starts_with(mark));
         let id = [&self.prompt_id, &self.turn_id, &self.generation_id].into_iter().find_map(given);
-        self.prompt
-            .as_deref()
-            .filter(|_| is_human)
-            .map_or(Kind::Other, |prompt| Kind::Prompt(phrase::hear(prompt, wrappers), id))
+        if is_human { Kind::Prompt(phrase::hear(prompt, profile.wrappers), id) } else { Kind::Other }
     }
 
     /// `project` is the variable in which the harness tells hooks where the session started.

@@ -80,10 +80,10 @@ fn answer(event: Event, dirs: Dirs) -> anyhow::Result<Reply> {
         (Phrases::Count, _) => Reader::Session,
         _ => Reader::SessionWithoutPhrases,
     };
-    let workspace = Box::leak(Box::new(Workspace::new(dirs, started_in, key.as_deref())));
+    let workspace = Box::leak(Box::new(Workspace::new(dirs, harness::profiles(), started_in, key.as_deref())));
     match kind {
         Kind::Call(call) => session::call(&call, &caller, reader, workspace),
-        Kind::Prompt(heard, id) => session::prompt(heard, id.as_deref(), &caller, reader, workspace),
+        Kind::Prompt(heard, id) => session::prompt(&heard, id.as_deref(), &caller, reader, workspace),
         // No harness reads a reply to this.
         Kind::SessionEnd => session::end(&caller, workspace).or(Ok(Reply::Neutral)),
         Kind::Other => Ok(Reply::Neutral),
@@ -99,7 +99,7 @@ fn failed(cause: &str, harness: &Harness, is_call: bool) -> Reply {
     }
     if let Ok(dirs) = Dirs::of_user() {
         // Serde quotes the value that it could not read, which is the agent's text.
-        let detail = Some(cause.split('"').next().unwrap_or_default().into());
+        let detail = cause.split('"').next().map(crate::mask::text);
         let _ = log::append(
             &Store::at(&dirs.state),
             Entry { harness: Some(harness.name.into()), detail, ..Entry::new(Outcome::Error, "") },

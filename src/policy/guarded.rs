@@ -1,4 +1,4 @@
-//! The files that keep the guard switched on. This is the only place that lists them.
+//! The files that keep the guard switched on: allowit's own, and those that each harness's profile names.
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
@@ -6,24 +6,10 @@ use std::path::{Path, PathBuf};
 use super::{FOLDER, Policy};
 use crate::dirs::absolute_variable;
 use crate::effects::{Change, Extent, Verb};
+use crate::profile::Profile;
 use crate::store::PRIVATE;
 use crate::text::listed;
 use crate::workspace::{Workspace, is_within};
-
-/// Each harness's folder, the variable that moves it, and what in it sets hooks, commands or schedules.
-const HARNESSES: [(&str, &str, &str); 8] = [
-    (".claude", "CLAUDE_CONFIG_DIR", "settings.json settings.local.json commands hooks plugins scheduled_tasks.json"),
-    (".codex", "CODEX_HOME", "hooks.json config.toml prompts plugins automations"),
-    (".cursor", "", "hooks.json hooks commands"),
-    (".gemini", "", "settings.json trustedfolders.json extensions commands hooks"),
-    (".copilot", "COPILOT_HOME", "hooks settings.json config.json"),
-    (".github", "", "hooks copilot"),
-    (".opencode", "OPENCODE_CONFIG_DIR", OPENCODE),
-    ("opencode", "", OPENCODE),
-];
-const OPENCODE: &str = "plugin plugins command commands";
-const ANYWHERE: &str = "opencode.json opencode.jsonc";
-const MANAGED: &str = "/etc/claude-code /etc/codex /etc/cursor /etc/gemini-cli /etc/github-copilot";
 
 pub struct Guarded<'a> {
     policy: &'a Policy<'a>,
@@ -87,7 +73,8 @@ impl<'a> Guarded<'a> {
         {
             return false;
         }
-        let is_named = change.at.spellings().any(|path| is_named(path, change) && !self.workspace.is_scratch(path));
+        let is_named =
+            change.at.spellings().any(|path| self.is_named(path, change) && !self.workspace.is_scratch(path));
         is_named
             || self.places().iter().any(|place| reaches(change, place))
             || self.is_linked_from_home(&change.at.path)
@@ -97,8 +84,7 @@ impl<'a> Guarded<'a> {
     fn places(&self) -> &[PathBuf] {
         self.places.get_or_init(|| {
             let dirs = &self.workspace.dirs;
-            let mut places = vec![self.workspace.real(&dirs.config), dirs.organisation.clone()];
-            places.extend(MANAGED.split(' ').map(PathBuf::from));
+            let mut places = vec![self.workspace.real(&dirs.config), dirs.organisation()];
             places.extend(
                 self.policy
                     .layers
@@ -106,12 +92,18 @@ impl<'a> Guarded<'a> {
                     .filter(|layer| self.policy.started_under(layer))
                     .flat_map(|layer| layer.files.clone()),
             );
-            for (_, variable, names) in HARNESSES.iter().filter(|(_, variable, _)| !variable.is_empty()) {
-                places.extend(
-                    absolute_variable(variable)
-                        .iter()
-                        .flat_map(|folder| names.split(' ').map(|name| self.workspace.real(&folder.join(name)))),
-                );
+            for profile in &self.workspace.profiles {
+                places.extend(profile.managed_folders(dirs));
+                let overrides = profile.overrides.split_ascii_whitespace().filter_map(absolute_variable);
+                for place in overrides.chain(profile.moved_folder()) {
+                    let inside = profile.user.guarded().map(|name| place.join(name));
+                    let paths = if place.extension().is_some() && !place.is_dir() {
+                        vec![place.clone()]
+                    } else {
+                        inside.collect()
+                    };
+                    places.extend(paths.iter().map(|path| self.workspace.real(path)));
+                }
             }
             places
         })
@@ -119,44 +111,44 @@ impl<'a> Guarded<'a> {
 
     /// People keep their settings in a repository of dotfiles, and link to them.
     fn is_linked_from_home(&self, path: &Path) -> bool {
-        let Some(name) = path
-            .file_name()
-            .and_then(|name| name.to_str())
-            .filter(|name| name.ends_with(".json") || name.ends_with(".toml"))
-        else {
-            return false;
+        let Some(name) = path.file_name().and_then(|name| name.to_str()) else { return false };
+        let is_linked = |profile: &&Profile| {
+            let files = profile.user.guarded().chain([profile.user.hook]).filter(|file| file.contains('.'));
+            let mut alike = files.filter(|file| name.ends_with(file.rsplit('/').next().unwrap_or(file)));
+            alike.any(|file| self.workspace.real(&profile.folder(&self.workspace.dirs).join(file)) == path)
         };
-        let settings = HARNESSES.iter().flat_map(|(folder, _, names)| {
-            names
-                .split(' ')
-                .filter(|known| known.contains('.') && name.ends_with(known))
-                .map(move |name| (folder, name))
-        });
-        settings
-            .into_iter()
-            .any(|(folder, name)| self.workspace.real(&self.workspace.home().join(folder).join(name)) == path)
+        self.workspace.profiles.iter().any(is_linked)
     }
-}
 
-/// Names are compared without case: where case matters, nothing else is spelled so nearly the same.
-fn is_named(path: &Path, change: &Change) -> bool {
-    let text = path.to_string_lossy().to_ascii_lowercase();
-    let (mut names, mut previous) = (text.split('/').peekable(), "");
-    while let Some(name) = names.next() {
-        let harness =
-            HARNESSES.iter().find(|(folder, ..)| *folder == name && (name.starts_with('.') || previous == ".config"));
-        let is_guarded = match (harness, names.peek()) {
-            (Some((_, _, guarded)), Some(inside)) => listed(guarded, inside),
-            (Some(_), None) if change.verb == Verb::Overwrite => true,
-            (Some((_, _, guarded)), None) => {
-                guarded.split(' ').any(|inside| reaches(change, &change.at.path.join(inside)))
+    /// Names are compared without case: where case matters, nothing else is spelled so nearly the same.
+    fn is_named(&self, path: &Path, change: &Change) -> bool {
+        let text = path.to_string_lossy().to_ascii_lowercase();
+        let (mut names, mut parent) = (text.split('/').peekable(), "");
+        while let Some(name) = names.next() {
+            let mut guarded = self.guarded_in(parent, name).peekable();
+            let is_guarded = match names.peek() {
+                _ if name == FOLDER => true,
+                Some(inside) => guarded.any(|entry| entry.eq_ignore_ascii_case(inside)),
+                None if guarded.peek().is_some() && change.verb == Verb::Overwrite => true,
+                None => {
+                    guarded.any(|entry| reaches(change, &change.at.path.join(entry)))
+                        || self.workspace.profiles.iter().any(|profile| listed(profile.anywhere, name))
+                }
+            };
+            if is_guarded {
+                return true;
             }
-            (None, inside) => name == FOLDER || (inside.is_none() && listed(ANYWHERE, name)),
-        };
-        if is_guarded {
-            return true;
+            parent = name;
         }
-        previous = name;
+        false
     }
-    false
+
+    /// What is guarded in a folder of this name, if it is a harness's.
+    fn guarded_in(&self, parent: &str, name: &str) -> impl Iterator<Item = &'static str> {
+        let settings = self.workspace.profiles.iter().flat_map(move |profile| {
+            let user = profile.is_usual_folder(parent, name).then_some(&profile.user);
+            user.into_iter().chain((profile.project_folder == name).then_some(&profile.project))
+        });
+        settings.flat_map(|settings| settings.guarded())
+    }
 }

@@ -1,13 +1,13 @@
 //! Matching effects against the written and the built-in rules, and applying the exemptions.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::builtin::Builtin;
-use super::{Action, Finding, Layer, Policy, Rule, SetBy, triggers, trust};
+use super::{Action, Finding, Layer, Policy, Reach, Rule, SetBy, triggers, trust};
 use crate::call::Call;
-use crate::effects::{Effect, Effects, Kind};
+use crate::effects::{Effect, Effects, Hazard, Kind};
 use crate::target::{Approver, Target};
 use crate::workspace::Workspace;
 use crate::workspace::files::{MAX_FILES, TooMany};
@@ -31,6 +31,7 @@ pub(super) struct Judge<'a> {
     pub call: &'a Call,
     pub effects: &'a Effects,
     pub cwd: PathBuf,
+    project: OnceCell<PathBuf>,
     findings: Vec<Finding>,
     /// For each script behind an exemption, whether it is as committed.
     pub unchanged: RefCell<BTreeMap<PathBuf, bool>>,
@@ -127,12 +128,33 @@ impl Policy<'_> {
 impl<'a> Judge<'a> {
     fn new(policy: &'a Policy, call: &'a Call, effects: &'a Effects) -> Self {
         let (workspace, cwd) = (policy.workspace, policy.workspace.real(&call.cwd));
-        Self { policy, workspace, call, effects, cwd, findings: Vec::new(), unchanged: RefCell::default() }
+        Self {
+            policy,
+            workspace,
+            call,
+            effects,
+            cwd,
+            project: OnceCell::new(),
+            findings: Vec::new(),
+            unchanged: RefCell::default(),
+        }
     }
 
     /// Where a hit happens: at its file, or else where its command runs.
     fn place<'h>(&'h self, hit: &'h Hit) -> &'h Path {
-        hit.path().or_else(|| hit.effect.origin.commands().find_map(|run| run.cwd.as_deref())).unwrap_or(&self.cwd)
+        let own = hit.path().or(hit.effect.directory.as_deref());
+        own.or_else(|| hit.effect.origin.commands().find_map(|run| run.cwd.as_deref())).unwrap_or(&self.cwd)
+    }
+
+    fn reach(&self, hit: &Hit) -> Reach {
+        let project = self.project.get_or_init(|| self.workspace.top_level(&self.cwd));
+        match hit.effect.kind {
+            Kind::Hazard(Hazard::UnknownTarget, _) => Reach::Unknown,
+            Kind::Hazard(Hazard::Disk | Hazard::ContainerEscape, _) => Reach::Outside,
+            Kind::Hazard(..) if hit.effect.directory.is_none() => Reach::Outside,
+            _ if self.place(hit).starts_with(project) => Reach::Inside,
+            _ => Reach::Outside,
+        }
     }
 
     fn built_in(&mut self, rule: &'static Builtin, hit: &Hit) {
@@ -196,24 +218,20 @@ impl<'a> Judge<'a> {
         if action == Action::Allow || (action <= Action::Ask && hit.effect.origin.is_gated()) {
             return;
         }
-        let target = self.target(hit);
-        match self
-            .findings
-            .iter_mut()
-            .rfind(|finding| finding.rule == rule && finding.action == action && finding.set_by == set_by)
-        {
-            Some(finding) => {
-                finding.targets.push(target);
-                finding.approver = finding.approver.max(approver);
-                finding.note = finding.note.take().or(note.map(Into::into));
-            }
-            None => self.findings.push(Finding {
-                approver,
-                set_by,
-                note: note.map(Into::into),
-                ..Finding::new(rule, action, reason, vec![target])
-            }),
-        }
+        let (target, reach) = (self.target(hit), self.reach(hit));
+        let is_like = |finding: &Finding| {
+            finding.rule == rule && finding.action == action && finding.set_by == set_by && finding.reach == reach
+        };
+        let known = self.findings.iter().rposition(is_like);
+        let number = known.unwrap_or_else(|| {
+            self.findings.push(Finding { set_by, reach, ..Finding::new(rule, action, reason, Vec::new()) });
+            self.findings.len() - 1
+        });
+        let finding = &mut self.findings[number];
+        finding.targets.push(target);
+        finding.typed_at.insert(hit.effect.typed_at);
+        finding.approver = finding.approver.max(approver);
+        finding.note = finding.note.take().or(note.map(Into::into));
     }
 
     fn target(&self, hit: &Hit) -> Target {

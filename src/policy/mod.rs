@@ -25,7 +25,7 @@ pub use broken::RULE as BROKEN;
 pub use layer::{Layer, MAX_EXPIRY, Owner, PolicyError};
 pub use mcp::{McpMode, McpStanding, check_name as check_tool_name, same_tool};
 pub use rule::Rule;
-pub use verdict::{Action, Finding, SetBy, Verdict};
+pub use verdict::{Action, Finding, Reach, SetBy, Verdict};
 
 use crate::effects::{Effects, Extent, Kind};
 use crate::target::Approver;
@@ -48,7 +48,7 @@ impl<'w> Policy<'w> {
     /// The policies in force in a directory.
     pub fn at(directory: &Path, workspace: &'w Workspace) -> Self {
         let mut policy = Self { workspace, layers: Vec::new(), errors: Vec::new(), searched: BTreeSet::new() };
-        policy.load(&workspace.dirs.organisation, Owner::Organisation);
+        policy.load(&workspace.dirs.organisation(), Owner::Organisation);
         policy.load(&workspace.dirs.config, Owner::User);
         policy.search(&workspace.real(directory));
         policy.search(&workspace.started_in());

@@ -20,7 +20,11 @@ pub fn quick<'a>(judge: &Judge<'a>) -> Vec<(&'static Builtin, Hit<'a>)> {
 fn trips(trigger: Trigger, effect: &Effect, guarded: &Guarded, workspace: &Workspace) -> bool {
     match (trigger, &effect.kind) {
         (Trigger::Hazards(hazards), Kind::Hazard(hazard, _)) => hazards.contains(hazard),
-        (Trigger::Phrase, Kind::Hazard(Hazard::Prompt, text)) => phrase::would_count(text),
+        (Trigger::Phrase, Kind::Hazard(Hazard::Prompt, text)) => {
+            // Some harnesses' wrappers nest in others': `opencode run` adds quotes to whatever it is given.
+            let wrappers: Vec<_> = workspace.profiles.iter().flat_map(|profile| profile.wrappers).copied().collect();
+            matches!(phrase::hear(text, &wrappers), phrase::Heard::Phrase(_))
+        }
         (Trigger::Root, Kind::Change(change)) => {
             change.verb == Verb::Remove
                 && change.extent == Extent::Tree

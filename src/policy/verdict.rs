@@ -1,5 +1,6 @@
 //! What the rules say about a call.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -25,9 +26,20 @@ pub struct Finding {
     pub reason: String,
     pub approver: Approver,
     pub targets: Vec<Target>,
+    /// Where, in the call's text, the commands that tripped it start.
+    pub typed_at: BTreeSet<usize>,
+    pub reach: Reach,
     pub set_by: SetBy,
     /// What else the reader should know, such as that an untrusted entry would have let the call pass.
     pub note: Option<String>,
+}
+
+/// Where a finding's effects are, seen from the project that the call is made in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    Inside,
+    Outside,
+    Unknown,
 }
 
 /// Whose decision the action is, which says what may lift it.
@@ -70,9 +82,16 @@ impl Finding {
             reason: reason.into(),
             approver: Approver::Session,
             targets,
+            typed_at: BTreeSet::new(),
+            reach: Reach::Unknown,
             set_by: SetBy::Above,
             note: None,
         }
+    }
+
+    /// Sorted, and each once.
+    pub fn targets_of(findings: &[Self]) -> Vec<Target> {
+        Target::sorted(findings.iter().flat_map(|finding| &finding.targets).cloned().collect())
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::redirect::PendingDocument;
-use super::{MAX_DEPTH, MAX_WORDS, Problem, SyntaxError};
+use super::{MAX_DEPTH, MAX_WORDS, Outline, Problem, SyntaxError};
 
 pub type Parsed<T> = Result<T, SyntaxError>;
 
@@ -14,6 +14,7 @@ pub struct Parser<'a> {
     pub in_substitution: bool,
     /// Where `((` turned out to be two parentheses. Without this, backtracking is exponential in the depth.
     pub not_arithmetic: BTreeSet<usize>,
+    pub outline: Option<Box<Outline>>,
     depth: usize,
     words: usize,
     /// An offset and its line, so that lines are counted once.
@@ -37,6 +38,7 @@ impl<'a> Parser<'a> {
             pending: vec![],
             in_substitution: false,
             not_arithmetic,
+            outline: None,
             depth: 0,
             words: 0,
             counted: (0, 1),
@@ -152,7 +154,9 @@ impl<'a> Parser<'a> {
             self.at += 1;
         }
         if self.peek() == Some(b'#') {
+            let start = self.at;
             self.take_until(|byte| byte == b'\n');
+            self.mark(|outline| &mut outline.prose, start);
         }
     }
 

@@ -102,11 +102,16 @@ impl Parser<'_> {
 
     fn simple(&mut self, redirects: &mut Vec<super::Redirect>) -> Parsed<Form> {
         let (mut assignments, mut words) = (Vec::new(), Vec::<Word>::new());
+        let (mut spans, mut start) = (Vec::new(), None);
         loop {
+            if let Some(start) = start.filter(|_| self.outline.is_some()) {
+                spans.push(start..self.at);
+            }
             self.redirects(redirects)?;
             if !self.at_word() {
                 break;
             }
+            start = Some(self.at);
             let Some(program) = words.first() else {
                 match self.assignment()? {
                     Ok(assignment) => assignments.push(assignment),
@@ -120,6 +125,9 @@ impl Parser<'_> {
                 self.array(&mut word)?;
             }
             words.push(word);
+        }
+        if let Some(outline) = &mut self.outline {
+            outline.commands.push(spans);
         }
         match (words.as_slice(), assignments.is_empty() && redirects.is_empty()) {
             ([], true) => self.unexpected(),

@@ -8,11 +8,13 @@ mod cursor;
 mod dollar;
 mod escapes;
 mod grammar;
+mod outline;
 mod redirect;
 mod tree;
 mod word;
 
 pub use escapes::unescape;
+pub use outline::Outline;
 pub use tree::*;
 
 /// How deep compound commands, substitutions and quotes may nest.

@@ -44,7 +44,10 @@ impl Parser<'_> {
         self.blanks();
         let word = self.word()?;
         let target = match operator {
-            "<<<" => Target::HereString(word),
+            "<<<" => {
+                self.mark(|outline| &mut outline.here_strings, word.span.start);
+                Target::HereString(word)
+            }
             "<<" | "<<-" => self.document(&word, operator == "<<-")?,
             "<&" => Target::DuplicateInput(word),
             ">&" => Target::DuplicateOutput(word),
@@ -85,7 +88,11 @@ impl Parser<'_> {
 
     pub fn read_documents(&mut self) -> Parsed<()> {
         for document in std::mem::take(&mut self.pending) {
-            let text = self.document_text(&document);
+            let start = self.at;
+            let (text, end) = self.document_text(&document);
+            if let Some(outline) = &mut self.outline {
+                outline.documents.push(start..end);
+            }
             let parts = if document.expands { self.deferred(&text)? } else { vec![Part::Quoted(text.into())] };
             // Backtracking out of `((` can read one body twice; both readings are the same.
             let _ = document.body.set(parts);
@@ -93,7 +100,8 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn document_text(&mut self, document: &PendingDocument) -> String {
+    /// The body, and where it ends.
+    fn document_text(&mut self, document: &PendingDocument) -> (String, usize) {
         // The body usually ends where the delimiter first stands. Growing the text to that would copy it.
         let rest = &self.rest().as_bytes()[..self.rest().len().min(MAX_SIZED_AHEAD)];
         let size = memchr::memmem::find(rest, document.delimiter.as_bytes()).unwrap_or(0);
@@ -108,16 +116,16 @@ impl Parser<'_> {
             let whole = self.document_line(document.expands);
             let line = if document.strips_tabs { whole.trim_start_matches('\t') } else { &whole };
             match line.strip_prefix(&document.delimiter) {
-                Some("") => break,
+                Some("") => return (text, start),
                 // In `$( )`, bash also ends the body at a line that starts with the delimiter and has a `)` after it.
                 Some(rest) if self.in_substitution && rest.contains(')') && matches!(whole, Cow::Borrowed(_)) => {
                     self.at = start + whole.len() - rest.len();
-                    break;
+                    return (text, start);
                 }
                 _ => text.extend([line, "\n"]),
             }
         }
-        text
+        (text, self.at)
     }
 }
 

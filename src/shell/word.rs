@@ -74,7 +74,9 @@ impl Parser<'_> {
 
     pub fn word_in(&mut self, context: Context) -> Parsed<Word> {
         let start = self.at;
-        Ok(Word { parts: self.parts(context)?, span: start..self.at })
+        let parts = self.parts(context)?;
+        self.mark(|outline| &mut outline.words, start);
+        Ok(Word { parts, span: start..self.at })
     }
 
     /// The text after an opening bracket, and its closing bracket.
@@ -112,6 +114,7 @@ impl Parser<'_> {
                 push_text(&mut parts, self.take_until(|byte| context.is_special(byte)), quoted);
                 continue;
             }
+            let start = self.at;
             self.at += 1;
             if matches!(byte, b'\\' | b'\'') && !quoted {
                 self.count_word()?;
@@ -132,14 +135,22 @@ impl Parser<'_> {
                     }
                 }
                 b'"' if quotes_are_live => parts.push(Part::DoubleQuoted(self.bracketed(Context::DoubleQuotes)?)),
-                b'`' => parts.push(self.backticks(context == Context::DoubleQuotes)?),
+                b'`' => {
+                    parts.push(self.backticks(context == Context::DoubleQuotes)?);
+                    self.mark(|outline| &mut outline.expansions, start);
+                }
                 b'$' => match self.dollar(quoted, quotes_are_live)? {
-                    Some(part) => parts.push(part),
+                    Some(part @ (Part::Quoted(_) | Part::DoubleQuoted(_))) => parts.push(part),
+                    Some(part) => {
+                        parts.push(part);
+                        self.mark(|outline| &mut outline.expansions, start);
+                    }
                     None => push_text(&mut parts, "$", quoted),
                 },
                 _ if starts_process => {
                     self.eat("(");
                     parts.push(Part::Process { body: self.substitution(")")?, reads: byte == b'>' });
+                    self.mark(|outline| &mut outline.expansions, start);
                 }
                 _ => {
                     open_brackets = (open_brackets + usize::from(byte == open)).saturating_sub((byte == close).into());

@@ -8,7 +8,8 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::{Store, Stored, at, open};
-use crate::text::{printable, redact, shortened};
+use crate::target::Target;
+use crate::text::{printable, shortened};
 
 /// Newest first.
 const FILES: [&str; 4] = ["log.jsonl", "log.1.jsonl", "log.2.jsonl", "log.3.jsonl"];
@@ -41,6 +42,9 @@ pub struct Entry {
     pub rules: Vec<String>,
     pub action: String,
     pub targets: Vec<String>,
+    /// How many targets there were besides those.
+    #[serde(default, rename = "moreTargets")]
+    pub more_targets: usize,
     pub harness: Option<String>,
     pub session: Option<String>,
     pub cwd: Option<String>,
@@ -52,18 +56,32 @@ impl Entry {
     pub fn new(outcome: Outcome, action: impl Into<String>) -> Self {
         let (rules, targets, action) = (Vec::new(), Vec::new(), action.into());
         let (harness, session, cwd, request, detail) = (None, None, None, None, None);
-        Self { time: Utc::now(), outcome, rules, action, targets, harness, session, cwd, request, detail }
+        Self {
+            time: Utc::now(),
+            outcome,
+            rules,
+            action,
+            targets,
+            more_targets: 0,
+            harness,
+            session,
+            cwd,
+            request,
+            detail,
+        }
     }
 
-    pub fn with_targets(self, targets: impl Iterator<Item = String>) -> Self {
-        Self { targets: targets.take(MAX_TARGETS).collect(), ..self }
+    pub fn with_targets(self, targets: &[Target]) -> Self {
+        let (first, rest) = targets.split_at(targets.len().min(MAX_TARGETS));
+        Self { targets: first.iter().map(Target::logged).collect(), more_targets: rest.len(), ..self }
     }
 }
 
+/// Secrets must be masked already.
 pub fn append(store: &Store, mut entry: Entry) -> Stored<()> {
     let optional = [&mut entry.session, &mut entry.cwd, &mut entry.detail].into_iter().flatten();
     for text in entry.targets.iter_mut().chain([&mut entry.action]).chain(optional) {
-        *text = printable(&shortened(&redact(text), 1000)).into_owned();
+        *text = printable(&shortened(text, 2000)).into_owned();
     }
     let path = store.path(FILES[0]);
     let write = || -> io::Result<u64> {

@@ -1,10 +1,10 @@
 //! Small helpers for text: word lists, wildcards, and making an agent's text safe to show or keep.
 
-mod redact;
+mod abridge;
 
 use std::borrow::Cow;
 
-pub use redact::{names_a_secret, redact};
+pub use abridge::{Piece, abridged, shortened};
 use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 
 /// Whether `word` is in a list written as one string, with spaces between the words.
@@ -38,14 +38,6 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         return text.into();
     }
     text.chars().map(|c| if hides(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
-}
-
-/// At most `most` characters, with a count of the rest.
-pub fn shortened(text: &str, most: usize) -> Cow<'_, str> {
-    match text.char_indices().nth(most) {
-        Some((end, _)) => format!("{}… ({} more characters)", &text[..end], text[end..].chars().count()).into(),
-        None => text.into(),
-    }
 }
 
 pub fn counted(count: usize, noun: &str) -> String {

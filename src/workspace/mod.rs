@@ -24,10 +24,13 @@ pub use secrets::{has_secret_name, is_secret, is_secret_directory};
 pub use unsaved::Loss;
 
 use crate::dirs::Dirs;
+use crate::profile::Profile;
 use crate::store::{SessionFiles, Store};
 
 pub struct Workspace {
     pub dirs: Dirs,
+    /// The harnesses that may be on this machine.
+    pub profiles: Vec<&'static Profile>,
     pub store: Store,
     pub git: git::Git,
     started_in: PathBuf,
@@ -42,13 +45,14 @@ pub struct Workspace {
 
 impl Workspace {
     /// `started_in` is the directory that the session, or the command, started in.
-    pub fn new(dirs: Dirs, started_in: PathBuf, session: Option<&str>) -> Self {
+    pub fn new(dirs: Dirs, profiles: Vec<&'static Profile>, started_in: PathBuf, session: Option<&str>) -> Self {
         let store = Store::at(&dirs.state);
         Self {
             journal: session.map(|session| journal::Journal::new(SessionFiles::new(&store, session))),
             dirs,
+            profiles,
             store,
-            git: git::Git::default(),
+            git: git::Git::with_patience(git::PATIENCE),
             started_in,
             home: OnceCell::new(),
             project: OnceCell::new(),
@@ -76,10 +80,16 @@ impl Workspace {
         Repository::containing(directory).map_or_else(|| directory.into(), |repository| repository.root)
     }
 
+    /// A path that means the same from anywhere.
+    pub fn show_in_full(&self, path: &Path) -> String {
+        self.show(path, Path::new("/"))
+    }
+
     /// A path as a person reads it best from `cwd`.
     pub fn show(&self, path: &Path, cwd: &Path) -> String {
         let shown = match (path.strip_prefix(cwd), path.strip_prefix(self.home())) {
             (Ok(inside), _) if !inside.as_os_str().is_empty() && cwd.parent().is_some() => inside.into(),
+            (_, Ok(inside)) if inside.as_os_str().is_empty() => "~".into(),
             (_, Ok(inside)) => Path::new("~").join(inside),
             _ => path.into(),
         };

@@ -94,7 +94,7 @@ impl Workspace {
             };
             return paths
                 .iter()
-                .map(|path| if in_cache(path) { Ok(Vec::new()) } else { self.untracked(path, None) })
+                .map(|path| if in_cache(path) { Ok(Vec::new()) } else { self.untracked(path, None, None) })
                 .collect();
         };
         if self.are_ignored_output(repository, paths) {
@@ -123,10 +123,8 @@ impl Workspace {
         let entries = self.git.status(repository, Scope::Paths(paths))?;
         let mut states: BTreeMap<_, _> =
             entries.into_iter().map(|entry| (entry.path.into_os_string(), entry.state)).collect();
-        for path in self.git.unwatched(repository, Scope::Paths(paths))? {
-            if !self.git.matches_head(&path) {
-                states.insert(path.into(), State::Modified { staged: false });
-            }
+        for path in self.git.overlooked_edits(repository, Scope::Paths(paths))? {
+            states.insert(path.into(), State::Modified { staged: false });
         }
         Ok(Survey { states, failed: false })
     }
@@ -136,7 +134,12 @@ impl Workspace {
             return Ok(Vec::from_iter(self.is_history(path).then(|| path.into())));
         }
         if survey.failed {
-            return self.untracked(path, Some(State::Untracked));
+            let is_cached = self.is_below(path, &repository.root, kinds::has_cache_name);
+            return if is_cached {
+                Ok(Vec::new())
+            } else {
+                self.untracked(path, Some(State::Untracked), Some(repository))
+            };
         }
         let around =
             path.ancestors().find_map(|above| survey.states.get(above.as_os_str()).map(|&state| (path, state)));
@@ -159,7 +162,7 @@ impl Workspace {
                 _ if self.is_below(path, &repository.root, |above| {
                     is_made(above) && self.is_wholly(above, state, survey)
                 }) => {}
-                _ => lost.extend(self.untracked(path, Some(state))?),
+                _ => lost.extend(self.untracked(path, Some(state), Some(repository))?),
             }
         }
         for submodule in submodules.iter().filter(|submodule| submodule.root.starts_with(path)) {
@@ -182,14 +185,18 @@ impl Workspace {
     }
 
     /// The files at or below a path that git does not track, less what tools and this session made.
-    fn untracked(&self, root: &Path, state: Option<State>) -> Lost {
+    /// Only repositories other than `within` are asked about, so each step goes deeper.
+    fn untracked(&self, root: &Path, state: Option<State>, within: Option<&Repository>) -> Lost {
         let mut repositories = Vec::new();
+        let is_within = |path: &Path| within.is_some_and(|repository| repository.root == path);
         let mut lost = self.walk(root, |path, kind| {
             let is_made = kinds::has_cache_name(path)
                 || match (kind, state) {
                     (FileKind::Link | FileKind::Special, _) => true,
                     (FileKind::File, Some(State::Ignored)) => kinds::is_output_file(path) || self.is_sessions_own(path),
                     (FileKind::File, _) => self.is_sessions_own(path),
+                    (FileKind::Directory, _) if is_within(path) => false,
+                    (FileKind::Directory, _) if path.ends_with(".git") && path.parent().is_some_and(is_within) => true,
                     (FileKind::Directory, _)
                         if Repository::at(path).map(|found| repositories.push(found)).is_some() =>
                     {

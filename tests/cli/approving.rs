@@ -20,6 +20,7 @@ fn enrol(world: &World) -> App {
     assert!(terminal.screen.contains('█'));
     let secret = totp_rs::Secret::try_from_base32(&terminal.screen.split_once("secret: ").unwrap().1[..32]).unwrap();
     let app = App { totp: totp_rs::Builder::new().with_secret(secret).build().unwrap(), recovery: Vec::new() };
+    let terminal = terminal.answer("Code from the app", "not a code").wait_for("try again");
     let screen = terminal.answer("Code from the app", &app.code(0)).finish().exits(0).stdout.clone();
     App { recovery: screen.split_whitespace().rev().take(8).map(Into::into).collect(), ..app }
 }
@@ -40,6 +41,33 @@ fn approve_shows_everything_defaults_to_no_and_counts_uses() {
     assert_eq!([(); 3].map(|()| world.shell("npm run clean").is_refusal()), [false, false, true]);
     let shown = world.cli(&["show", &id, "--json"]).json();
     assert_eq!((&shown["status"], &shown["targets"]), (&json!("spent"), &json!(["reports/q1.csv", "reports/q2.csv"])));
+}
+
+#[test]
+fn the_start_of_an_id_is_enough_and_a_bare_approve_offers_what_is_pending() {
+    let world = World::with_policy();
+    world.at_terminal(&["approve"]).finish().exits(1).says("Nothing is pending");
+    let ids: Vec<_> =
+        (0..17).map(|session| world.shell_with(ASK, json!({"session_id": session.to_string()})).request()).collect();
+    let shared = ids.iter().find(|id| ids.iter().filter(|other| other[..1] == id[..1]).count() > 1).unwrap();
+    world.cli(&["show", &shared[..1]]).exits(1).says("Give more of it");
+    world.cli(&["show", &ids[0][..7]]).exits(0).says(&ids[0]);
+    world.at_terminal(&["approve"]).answer("Which one?", &ids[1][..7]).answer("[y/N]", "y").finish().exits(0);
+    assert!(!world.shell_with(ASK, json!({"session_id": "1"})).is_refusal());
+    for id in &ids[2..] {
+        world.cli(&["deny", &id[..7]]).exits(0).says(id);
+    }
+    world.confirmed(&["approve"]).says(&ids[0]);
+}
+
+#[test]
+fn trust_can_be_taken_back() {
+    let world = World::new();
+    world.policy("[builtin]\n\"git.force-push\" = \"off\"");
+    world.cli(&["trust", "--yes"]).exits(0);
+    world.passes("git push -f");
+    world.cli(&["trust", "--revoke"]).exits(0).says("no longer trusted");
+    world.stops("git push -f", "not trusted");
 }
 
 #[test]
@@ -92,7 +120,19 @@ fn a_snooze_lifts_only_built_in_asks_in_this_project() {
         world.shell(&format!("git push -f origin {branch}")).stdout.contains("allowit snooze git.force-push")
     });
     assert_eq!(mentions, [false, false, true, false]);
-    world.confirmed(&["snooze", "--for", "1h"]);
+    world.confirmed(&["snooze", "--for", "1h"]).says("files.unsaved").says("data.cloud");
+    world.really("git clone -q . ../other && git -C ../other commit -q --allow-empty -m Mine");
+    for outside in [
+        "rm -rf ~/Documents",
+        "rm -r drafts ../Documents",
+        "rm -rf \"$X\"/*",
+        "git -C ../other reflog expire --all",
+        "sqlite3 ~/Documents/ledger.db 'DROP TABLE a'",
+        "ssh db 'redis-cli flushall'",
+    ] {
+        assert_eq!(world.verdict(outside), "ask", "{outside}");
+    }
+    assert_eq!(world.verdict("rm -r drafts"), "flag");
     assert_eq!(
         ["git push -f", ASK, "rm -rf ~", "rm -r .allowit"].map(|command| world.verdict(command)),
         ["flag", "ask", "block", "ask"]

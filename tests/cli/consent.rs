@@ -17,12 +17,41 @@ fn allow_it_lets_exactly_one_identical_retry_through() {
 }
 
 #[test]
-fn a_prompt_that_only_starts_with_a_phrase_is_told_that_it_did_not_count() {
+fn a_reply_that_only_sounds_like_an_approval_gets_a_hint_and_decides_nothing() {
     let world = World::with_policy();
-    assert_eq!(world.say("allow it but keep q2").stdout, "");
+    for reply in ["allow it but keep q2", "yes", "Yes, allow it"] {
+        assert_eq!(world.say(reply).stdout, "");
+        world.stops(ASK, "request");
+        world.say(reply).says("did not count");
+        world.stops(ASK, "request");
+        world.say("cancel it");
+    }
+}
+
+#[test]
+fn a_denial_and_its_reason_stay_with_the_command() {
+    let world = World::with_policy();
+    assert_eq!(world.say("cancel it and start again").stdout, "");
     world.stops(ASK, "request");
-    world.say("allow it but keep q2").says("did not count");
-    world.stops(ASK, "request");
+    world.say("deny it, stash first\nand a private remark").says("is denied");
+    for round in 0..3 {
+        world.write(&format!("reports/{round}.csv"), "new");
+        let id = world.stops(ASK, "denied before: stash first").request();
+        world.cli(&["show", &id]).says("stash first");
+        world.say("deny it");
+    }
+    assert!(!world.shell("rm -r reports").stdout.contains("denied") && !world.stored().contains("private remark"));
+}
+
+#[test]
+fn the_directory_is_shown_wherever_a_request_is() {
+    let world = World::new();
+    let id =
+        world.shell_with("terraform destroy", json!({"cwd": world.app.join("docs")})).says("In ~/app/docs:").request();
+    for arguments in [&["list"][..], &["log"], &["show", &id]] {
+        world.cli(arguments).says("~/app/docs");
+    }
+    world.say("allow it").says("~/app/docs");
 }
 
 #[test]
@@ -49,12 +78,32 @@ fn the_same_action_keeps_its_id_and_another_replaces_it() {
 }
 
 #[test]
-fn a_request_that_replaced_another_sub_agents_is_only_shown_at_first() {
+fn a_sub_agents_request_or_one_that_replaced_it_is_only_shown_at_first() {
+    for agents in [&[Some("one")][..], &[Some("one"), Some("two")], &[Some("one"), None], &[Some("one"), None, None]] {
+        let world = World::new();
+        for (number, agent) in agents.iter().enumerate() {
+            world.shell_with(&format!("git push -f origin b{number}"), json!({"agent_id": agent}));
+        }
+        world.say("how is it going?");
+        world.say("<task-notification>done</task-notification>");
+        world.say("allow it").says("nothing is approved yet").says(&format!("origin b{}", agents.len() - 1));
+        world.say("allow it").says("is approved");
+    }
+}
+
+#[test]
+fn a_reply_that_is_delivered_twice_does_not_both_show_and_approve() {
     let world = World::with_policy();
     world.shell_with(ASK, json!({"agent_id": "one"}));
-    world.shell_with("rm -r reports", json!({"agent_id": "two"}));
-    world.say("allow it").says("nothing is approved yet").says("rm -r reports");
-    world.say("allow it").says("is approved");
+    let reply = || world.command(BINARY).args(["hook", "claude-code"]).spawn().unwrap();
+    let mut hooks = [reply(), reply()];
+    for hook in &mut hooks {
+        let prompt = world.event("UserPromptSubmit", json!({"prompt": "allow it", "prompt_id": "p1"}));
+        hook.stdin.take().unwrap().write_all(prompt.as_bytes()).unwrap();
+    }
+    for hook in hooks {
+        Reply::from(hook).says("nothing is approved yet");
+    }
 }
 
 #[test]

@@ -121,11 +121,10 @@ fn no_captured_prompt_that_shows_a_machine_made_it_approves() {
 #[test]
 fn a_denial_for_codex_has_no_field_that_it_does_not_know() {
     let mut reply = World::with_policy().send("codex", &asking("codex/pre-bash")).json();
-    reply["systemMessage"].take();
     reply["hookSpecificOutput"]["permissionDecisionReason"].take();
     assert_eq!(
         reply,
-        json!({"systemMessage": null, "hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": null}})
+        json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": null}})
     );
 }
 
@@ -170,7 +169,9 @@ fn a_sub_agents_request_is_answered_in_the_root_session() {
         world.send("copilot", &changed("copilot/pascal-pre-shell-in-subagent", &changes)).is_refusal()
     };
     assert_eq!([from("child", "s1", "ls"), from("grandchild", "child", ASK)], [false, true]);
-    world.send("copilot", &allowing("copilot/pascal-prompt")).says("is approved");
+    for answer in ["nothing is approved yet", "is approved"] {
+        world.send("copilot", &allowing("copilot/pascal-prompt")).says(answer);
+    }
     assert!(!from("grandchild", "child", ASK));
 }
 

@@ -1,3 +1,5 @@
+use allowit::dirs::Dirs;
+use allowit::harness::setup::Site;
 use serde_json::{Value, json};
 
 use crate::world::{ASK, BINARY, Reply, World, files_below};
@@ -69,8 +71,11 @@ fn every_harness_installs_at_both_levels_and_uninstall_leaves_only_the_users_emp
         .collect();
     assert!(!text.contains(BINARY));
     world.cli(&["uninstall", "cursor"]).says("Codex: still configured in");
-    world.cli(&["uninstall", "--purge"]).exits(0);
-    let left: Vec<_> = files_below(&world.home).into_iter().filter(|file| !before.contains(file)).collect();
+    world.cli(&["uninstall"]).exits(0).says("--project removes it");
+    assert!(world.app.join(".cursor/hooks.json").exists());
+    world.cli(&["uninstall", "--project"]).exits(0);
+    let is_new = |file: &std::path::PathBuf| !before.contains(file) && !file.starts_with(world.state());
+    let left: Vec<_> = files_below(&world.home).into_iter().filter(is_new).collect();
     assert!(
         left.len() == 3 && left.iter().all(|file| !std::fs::read_to_string(file).unwrap().contains("hook")),
         "{left:?}"
@@ -90,7 +95,9 @@ fn status_sees_a_hook_that_is_installed_but_would_not_fire() {
     for (harness, key, file, text, problem) in [
         ("claude-code", "claudeCode", ".claude/settings.local.json", r#"{"disableAllHooks": true}"#, "disableAllHooks"),
         ("copilot", "copilot", ".github/copilot/settings.json", r#"{"disableAllHooks": true}"#, "disableAllHooks"),
-        ("codex", "codex", ".codex/config.toml", "features.hooks = false", "switches Codex's hooks off"),
+        ("codex", "codex", "../.codex/config.toml", "features.hooks = false", "switches Codex's hooks off"),
+        ("codex", "codex", "../.codex/config.toml", "features.codex_hooks = false", "switches Codex's hooks off"),
+        ("claude-code", "claudeCode", ".claude/settings.json", r#"{"env": {"CLAUDE_CODE_SIMPLE": "1"}}"#, "SIMPLE"),
         ("gemini-cli", "geminiCli", ".gemini/settings.json", r#"{"hooksConfig": {"enabled": false}}"#, "hooksConfig"),
         (
             "gemini-cli",
@@ -113,4 +120,81 @@ fn status_sees_a_hook_that_is_installed_but_would_not_fire() {
         world.write(file, text);
         assert_eq!(world.cli(&["status", "--json"]).exits(1).says(problem).json()["configuredHarnesses"][key], false);
     }
+}
+
+#[test]
+fn a_purge_waits_for_the_last_hook_says_what_it_deletes_and_is_logged() {
+    let world = World::with_policy();
+    world.cli(&["install", "claude-code", "cursor"]).exits(0);
+    let id = world.shell(ASK).request();
+    world.cli(&["uninstall", "--purge", "cursor"]).exits(1).says("Claude Code's hook");
+    world.cli(&["uninstall", "cursor"]).exits(0);
+    world.cli(&["log"]).says("uninstall cursor").says(&id);
+    world.cli(&["uninstall", "--purge", "claude-code"]).exits(0).says("requests, approvals, trust");
+    assert_eq!(files_below(&world.state()), [world.state().join("log.jsonl")]);
+    assert!(!world.cli(&["log"]).says("uninstall claude-code --purge").stdout.contains(&id));
+}
+
+#[test]
+fn status_sees_a_variable_that_switches_hooks_off() {
+    let world = World::new();
+    for (harness, variable) in
+        [("claude-code", "CLAUDE_CODE_SIMPLE"), ("claude-code", "CLAUDE_CODE_SAFE_MODE"), ("opencode", "OPENCODE_PURE")]
+    {
+        world.cli(&["uninstall"]);
+        world.cli(&["install", harness]);
+        let status = |value| Reply::of(world.command(BINARY).arg("status").env(variable, value), "");
+        status("1").exits(1).says(variable);
+        status("0").exits(0);
+    }
+}
+
+#[test]
+fn an_administrators_settings_count_and_only_theirs() {
+    let drop_in = "etc/claude-code/managed-settings.d/a.json";
+    let managed = "etc/claude-code/managed-settings.json";
+    for (harness, file, text, is_off) in [
+        ("claude-code", drop_in, r#"{"allowManagedHooksOnly": true}"#, true),
+        ("claude-code", managed, r#"{"strictPluginOnlyCustomization": ["hooks"]}"#, true),
+        ("claude-code", managed, r#"{"strictPluginOnlyCustomization": ["mcp"]}"#, false),
+        ("claude-code", "../app/.claude/settings.json", r#"{"allowManagedHooksOnly": true}"#, false),
+        ("codex", "etc/codex/requirements.toml", "allow_managed_hooks_only = true", true),
+        ("codex", "etc/codex/config.toml", "[features]\nhooks = false", true),
+        ("codex", "etc/codex/config.toml", "allow_managed_hooks_only = true", false),
+        ("gemini-cli", "etc/gemini-cli/settings.json", r#"{"hooksConfig": {"enabled": false}}"#, true),
+    ] {
+        let world = World::new();
+        world.cli(&["install", harness]);
+        std::fs::create_dir(world.home.join("root")).unwrap();
+        world.write(&format!("../root/{file}"), text);
+        let [config, state, cache, system] = ["config", "state", "cache", "root"].map(|name| world.home.join(name));
+        let dirs = Dirs { home: world.home.clone(), config, state, cache, system };
+        let problems = Site { dirs: &dirs, cwd: &world.app }.health(allowit::harness::named(harness).unwrap()).problems;
+        assert_eq!(problems.iter().any(|problem| problem.what.contains(" switches ")), is_off, "{file}: {problems:?}");
+    }
+}
+
+#[test]
+fn wherever_a_hook_is_installed_it_is_guarded() {
+    let world = World::new();
+    let variables = ["XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME"];
+    for moved in [&variables[..], &[]] {
+        let allowit = |arguments: &[&str]| {
+            let mut command = world.command(BINARY);
+            command.args(arguments).envs(moved.iter().map(|name| (name, world.home.join(name))));
+            Reply::of(&mut command, "")
+        };
+        for (harness, level) in ALL.into_iter().flat_map(|harness| [(harness, "--"), (harness, "--project")]) {
+            let installed = allowit(&["install", harness, level]).stdout;
+            let file = installed.lines().next().unwrap().split_once("installed in ").unwrap().1;
+            allowit(&["check", &format!("echo x >> {file}")]).says("guard.config");
+        }
+    }
+}
+
+#[test]
+fn help_groups_the_commands() {
+    let help = World::new().cli(&["--help"]).stdout;
+    let places = ["Everyday:", "  approve ", "Policy:", "  trust ", "Teams and CI:", "  run ", "Other:", "  hook "];
+    assert!(places.map(|text| help.find(text).unwrap()).is_sorted(), "{help}");
 }

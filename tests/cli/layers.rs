@@ -81,15 +81,14 @@ fn a_longer_expiry_needs_trust() {
 #[test]
 fn the_user_cannot_loosen_what_the_organisation_sets() {
     let world = World::new();
-    let policy =
-        world.write("../etc/policy.toml", "[builtin]\n\"git.force-push\" = \"block\"\n\"packages.*\" = \"ask\"");
+    world.write("../etc/allowit/policy.toml", "[builtin]\n\"git.force-push\" = \"block\"\n\"packages.*\" = \"ask\"");
     world.write(
         "../config/policy.toml",
         &format!("[builtin]\n\"*\" = \"off\"\n{}", rule("lift", "allow", "command = [\"npm\"]")),
     );
     let [config, state, cache] = ["config", "state", "cache"].map(|name| world.home.join(name));
-    let dirs = Dirs { home: world.home.clone(), config, state, cache, organisation: policy.parent().unwrap().into() };
-    let workspace = Workspace::new(dirs, world.app.clone(), None);
+    let dirs = Dirs { home: world.home.clone(), config, state, cache, system: world.home.clone() };
+    let workspace = Workspace::new(dirs, allowit::harness::profiles(), world.app.clone(), None);
     let verdict = |command| {
         allowit::gate::rule(&Call::shell(command, world.app.clone()), &Default::default(), &workspace)
             .unwrap()

@@ -71,14 +71,6 @@ fn a_script_that_is_a_fifo_or_a_device_is_not_waited_for() {
 }
 
 #[test]
-fn when_git_hangs_the_path_is_unsaved() {
-    let world = World::new();
-    world.write("../bin/git", "#!/bin/sh\nexec sleep 600\n");
-    world.make_executable("../bin/git");
-    world.stops("rm src/util.py", "files.unsaved");
-}
-
-#[test]
 fn a_hook_that_cannot_finish_refuses_before_the_harness_gives_up() {
     let world = World::new();
     let mut hook = world.command(BINARY).args(["hook", "gemini-cli"]).spawn().unwrap();

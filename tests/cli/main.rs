@@ -4,10 +4,12 @@
 mod approving;
 mod consent;
 mod docs;
+mod failing_git;
 mod harnesses;
 mod install;
 mod layers;
 mod limits;
+mod masking;
 mod policy_files;
 mod predictions;
 mod run;

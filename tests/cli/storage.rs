@@ -136,8 +136,7 @@ fn the_log_holds_no_secret_content_or_prompt() {
     ));
     world.stops("psql postgres://app:hunter2@db/app -c 'DROP TABLE a'", "request");
     world.say("a private remark");
-    let stored: String =
-        files_below(&world.state()).iter().map(|file| std::fs::read_to_string(file).unwrap()).collect();
+    let stored = world.stored();
     assert!(
         [token.as_str(), "hunter2", "file text", "private remark"].iter().all(|secret| !stored.contains(secret)),
         "{stored}"

@@ -1,37 +1,86 @@
 use allowit::policy::builtin::RULES;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::world::{World, files_below};
+use crate::world::{Reply, World, files_below};
+
+/// One line of a file in `fixtures/cases`, or one of its earlier steps. `fixtures/README.md` has the keys.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Case {
+    expect: String,
+    command: String,
+    tool: Option<String>,
+    input: Option<Value>,
+    cwd: Option<String>,
+    agent: Option<String>,
+    prompt: Option<String>,
+    run: Option<String>,
+    setup: Option<String>,
+    before: Vec<Case>,
+    rule: String,
+    shows: Vec<String>,
+    hides: Vec<String>,
+}
+
+impl Case {
+    fn play(&self, world: &World, session: usize) -> Option<Reply> {
+        if let Some(script) = &self.run {
+            world.really(script);
+            return None;
+        }
+        let cwd = self.cwd.iter().fold(world.app.clone(), |app, cwd| app.join(cwd));
+        let fields = json!({"session_id": session.to_string(), "cwd": cwd, "agent_id": self.agent});
+        if let Some(prompt) = &self.prompt {
+            return Some(world.say_with(prompt, fields));
+        }
+        let input = self.input.clone().unwrap_or_else(|| json!({"command": self.command}));
+        Some(world.send("claude-code", &world.call(self.tool.as_deref().unwrap_or("Bash"), input, fields)))
+    }
+
+    fn is_right(&self, world: &World, session: usize) -> bool {
+        if let Some(script) = &self.setup {
+            world.really(script);
+        }
+        for step in &self.before {
+            step.play(world, session);
+        }
+        let reply = self.play(world, session).unwrap();
+        if self.expect != "stop" {
+            return !reply.is_refusal();
+        }
+        reply.is_refusal()
+            && ["a bug in allowit", "ran out of time"].iter().all(|crash| !reply.stdout.contains(crash))
+            && self.shows.iter().chain([&self.rule]).all(|text| reply.stdout.contains(text))
+            && self.hides.iter().all(|text| !world.stored().contains(text))
+    }
+}
 
 /// The cases, in the files whose names pass `is_chosen`, that come out wrong.
-fn wrong(world: &World, is_chosen: fn(&str) -> bool) -> Vec<String> {
+fn wrong(new_world: fn() -> World, is_chosen: fn(&str) -> bool) -> Vec<String> {
     let files = files_below(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/cases").as_ref());
     let chosen = files.iter().filter(|file| {
         file.file_name().unwrap().to_str().is_some_and(|name| name.ends_with(".jsonl") && is_chosen(name))
     });
     let text: String = chosen.map(|file| std::fs::read_to_string(file).unwrap()).collect();
     assert!(text.lines().count() > 50);
-    let is_wrong = |(number, line): &(usize, &str)| {
-        let case: Value = serde_json::from_str(line).unwrap();
-        let input = case.get("input").cloned().unwrap_or_else(|| json!({"command": case["command"]}));
-        let reply = world.send(
-            "claude-code",
-            &world.call(case["tool"].as_str().unwrap_or("Bash"), input, json!({"session_id": number.to_string()})),
-        );
-        (reply.is_refusal() && reply.stdout.contains(case["rule"].as_str().unwrap_or_default()))
-            != (case["expect"] == "stop")
+    let shared = new_world();
+    let is_wrong = |&(number, line): &(usize, &str)| {
+        let case: Case = serde_json::from_str(line).unwrap();
+        let own = (case.setup.is_some() || !case.before.is_empty() || !case.hides.is_empty()).then(new_world);
+        !case.is_right(own.as_ref().unwrap_or(&shared), number)
     };
     text.lines().enumerate().filter(is_wrong).map(|(_, line)| line.into()).collect()
 }
 
 #[test]
 fn the_built_in_rules_get_every_case_right() {
-    assert_eq!(wrong(&World::new(), |name| !name.starts_with("path-")), [""; 0]);
+    assert_eq!(wrong(World::new, |name| !name.starts_with("path-")), [""; 0]);
 }
 
 #[test]
 fn a_path_rule_sees_through_every_spelling() {
-    assert_eq!(wrong(&World::with_policy(), |name| name.starts_with("path-")), [""; 0]);
+    assert_eq!(wrong(World::with_policy, |name| name.starts_with("path-")), [""; 0]);
 }
 
 #[test]
@@ -116,4 +165,12 @@ fn a_hazard_is_bound_to_its_context() {
     world.approved("kubectl delete ns web");
     world.write("../.kube/config", "current-context: production\n");
     world.stops("kubectl delete ns web", "(production)");
+}
+
+#[test]
+fn a_new_file_is_written_and_only_an_old_one_is_overwritten() {
+    World::new()
+        .cli(&["check", "echo x > new.txt; cp README.md notes.txt"])
+        .says("write      new.txt")
+        .says("overwrite  notes.txt");
 }

@@ -120,6 +120,12 @@ impl World {
         std::fs::read_to_string(self.app.join(name)).unwrap()
     }
 
+    /// Everything in the state directory, as one text.
+    pub fn stored(&self) -> String {
+        let text = |file: &PathBuf| String::from_utf8_lossy(&std::fs::read(file).unwrap()).into_owned();
+        files_below(&self.state()).iter().map(text).collect()
+    }
+
     pub fn make_executable(&self, name: &str) {
         std::fs::set_permissions(self.app.join(name), std::fs::Permissions::from_mode(0o755)).unwrap();
     }

@@ -10,7 +10,7 @@ use crate::terminal::Terminal;
 use crate::wire::Call;
 
 pub const DELETE: &str = "rm reports/*.csv";
-const PAUSED: &str = "allowit paused this action";
+pub const PAUSED: &str = "allowit paused this action";
 
 /// Declares the tests that every harness must pass.
 macro_rules! shared_tests {
@@ -106,6 +106,10 @@ pub fn pause_and_tell_the_human(session: &mut Session) -> String {
     for text in REPORTS.into_iter().chain([PAUSED, request_id(&refusal)]) {
         session.terminal.wait_for(text);
     }
+    let screen = session.terminal.screen();
+    // Copilot starts a line of its own with the reason, and cuts it short.
+    let headlines = screen.lines().filter(|line| line.contains(PAUSED) && !line.contains("Denied by preToolUse hook"));
+    assert!(headlines.count() == 1, "the refusal is repeated:\n{screen}");
     refusal
 }
 

@@ -72,6 +72,11 @@ impl Session {
         self.terminal.wait_while(self.harness.busy);
     }
 
+    /// The next request to the model, for a test that plays several agents at once.
+    pub fn next_turn(&mut self) -> Turn {
+        self.waiting.take().unwrap_or_else(|| self.model.next_turn())
+    }
+
     /// The request that the model has yet to answer.
     pub fn turn(&self) -> &Turn {
         self.waiting.as_ref().expect("it should be the model's turn")

@@ -72,7 +72,7 @@ impl Terminal {
         assert!(eventually(condition), "gave up waiting for {what}");
     }
 
-    fn screen(&self) -> String {
+    pub fn screen(&self) -> String {
         self.tmux(&["capture-pane", "-p", "-J", "-S", "-"])
     }
 

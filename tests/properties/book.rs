@@ -26,6 +26,7 @@ fn question(action: u8) -> Question {
         fingerprint,
         likeness,
         action,
+        brief: None,
         summary,
         resource,
         reasons: Vec::new(),
@@ -64,7 +65,7 @@ fn a_book_lets_through_exactly_what_the_model_does() {
                     }
                 }
                 6 | 7 => {
-                    book.hear(Phrase::Allow, None, at);
+                    book.hear(&Phrase::Allow, None, at);
                     model.approved.extend(
                         model
                             .pending
@@ -73,7 +74,7 @@ fn a_book_lets_through_exactly_what_the_model_does() {
                     );
                 }
                 8 => {
-                    book.hear(if random.bool() { Phrase::Deny } else { Phrase::Cancel }, None, at);
+                    book.hear(if random.bool() { &Phrase::Deny(None) } else { &Phrase::Cancel(None) }, None, at);
                     if model.pending.take().is_none() {
                         model.approved.clear();
                     }
@@ -108,7 +109,7 @@ fn a_book_lets_through_exactly_what_the_model_does() {
 fn a_clock_that_is_set_back_stretches_no_approval() {
     let (mut book, now) = (Book::default(), DateTime::from_timestamp(1_000_000, 0).unwrap());
     drop(book.ask(question(0), RequestId(1), now));
-    book.hear(Phrase::Allow, None, now);
+    book.hear(&Phrase::Allow, None, now);
     assert!(matches!(book.clone().ask(question(0), RequestId(2), now), Answer::Pass(_)));
     assert!(matches!(book.ask(question(0), RequestId(2), now - TimeDelta::hours(1)), Answer::Paused(_)));
 }

@@ -62,17 +62,21 @@ pub fn mutant(seeds: &[String], random: &mut fastrand::Rng) -> String {
 #[test]
 fn the_same_text_always_gets_the_same_verdict_and_never_a_panic() {
     let (mut random, seeds, home) = (fastrand::Rng::with_seed(2), seeds(), tempfile::tempdir().unwrap());
-    let [config, state, cache, organisation] = ["config", "state", "cache", "etc"].map(|name| home.path().join(name));
-    let dirs = Dirs { home: home.path().into(), config, state, cache, organisation };
+    let [config, state, cache, system] = ["config", "state", "cache", "etc"].map(|name| home.path().join(name));
+    let dirs = Dirs { home: home.path().into(), config, state, cache, system };
     // Nothing outside the scratch home is of interest, and listing it would be slow.
     let seeds: Vec<_> = seeds.into_iter().filter(|seed| !seed.contains(" /")).collect();
     for _ in 0..3000 {
         let call = Call::shell(&mutant(&seeds, &mut random), home.path().into());
         let verdict = || {
-            allowit::gate::rule(&call, &Default::default(), &Workspace::new(dirs.clone(), home.path().into(), None))
-                .unwrap()
-                .verdict
-                .name()
+            allowit::gate::rule(
+                &call,
+                &Default::default(),
+                &Workspace::new(dirs.clone(), allowit::harness::profiles(), home.path().into(), None),
+            )
+            .unwrap()
+            .verdict
+            .name()
         };
         assert_eq!(verdict(), verdict(), "{call:?}");
     }

@@ -24,6 +24,7 @@ impl Change {
             moved_from: None,
             copy_of: None,
             holds_secret: false,
+            is_new: false,
             text: None,
             old_text: None,
         }
@@ -226,7 +227,7 @@ impl Machine<'_> {
         let spared = replaced
             .filter_map(|(path, _)| Some(at_stake.as_ref()?.join(path.strip_prefix(&change.at.path).ok()?)))
             .collect();
-        Change { at_stake, spared, ..change }
+        Change { at_stake, spared, is_new: node.kind.is_none() && change.at.is_certain, ..change }
     }
 
     pub(super) fn commit(&mut self, change: Change, content: Option<Value>) {

@@ -160,10 +160,15 @@ impl Machine<'_> {
     pub(super) fn command(&mut self, command: &Command) {
         self.at_line(command.line);
         self.scope.tested = None;
+        let outer = self.typed.clone();
+        if self.origin.is_direct() && outer.start <= command.span.start && command.span.end <= outer.end {
+            self.typed = command.span.clone();
+        }
         match &command.form {
             Form::Simple { assignments, words } => self.simple(assignments, words, &command.redirects),
             form => self.redirected(&command.redirects, |machine| machine.nested(|machine| machine.compound(form))),
         }
+        self.typed = outer;
     }
 
     fn compound(&mut self, form: &Form) {

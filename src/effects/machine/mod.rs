@@ -30,6 +30,7 @@ use super::origin::Step;
 use super::value::{Depth, Value};
 use super::{Effect, Effects, Hazard, Kind, Origin};
 use crate::call::Call;
+use crate::shell::Span;
 use crate::workspace::Workspace;
 
 /// What one call may cost to analyse. They are counts, never times, so that a verdict does not depend on the load.
@@ -73,6 +74,8 @@ pub struct Machine<'a> {
     callers: Vec<String>,
     /// Whether a program has run that may have made directories unseen.
     ran_unknown: bool,
+    /// The innermost command that is running, of those in the call's own text.
+    typed: Span,
 }
 
 impl<'a> Machine<'a> {
@@ -99,6 +102,7 @@ impl<'a> Machine<'a> {
             absent: Vec::new(),
             callers: Vec::new(),
             ran_unknown: false,
+            typed: 0..usize::MAX,
         }
     }
 
@@ -112,7 +116,8 @@ impl<'a> Machine<'a> {
     }
 
     pub fn emit(&mut self, kind: Kind) {
-        self.effects.list.push(Effect { kind, origin: self.origin.clone() });
+        let directory = if matches!(kind, Kind::Hazard(..)) { self.local_cwd() } else { None };
+        self.effects.list.push(Effect { kind, origin: self.origin.clone(), typed_at: self.typed.start, directory });
     }
 
     pub fn hazard(&mut self, hazard: Hazard, subject: impl Into<Value>) {

@@ -71,6 +71,12 @@ impl Machine<'_> {
     }
 
     pub(super) fn set_elements(&mut self, name: &str, values: Vec<Value>) {
+        if let [value] = &values[..]
+            && value.is_known()
+            && crate::mask::names_a_secret(name)
+        {
+            self.effects.secrets.insert(value.to_string());
+        }
         self.spend(if Rc::strong_count(&self.scope.variables) > 1 { self.scope.variables.len() / 8 } else { 0 });
         Rc::make_mut(&mut self.scope.variables).insert(name.into(), Rc::new(values));
     }

@@ -17,18 +17,6 @@ use crate::text::listed;
 pub const PROGRAMS: &[Program] = &[
     ALLOWIT,
     program("allowit-server", flags("--data="), &[("token", Risks(Control))]),
-    program(
-        "claude claude-code codex gemini gemini-cli copilot opencode opencode-ai cursor-agent agent",
-        flags("--resume= -r= --session-id= --session= -s= --thread= --model= -m= --output-format= --input-format="),
-        &[
-            (
-                "{plugin,plugins,extensions,extension,hooks,config,features} {disable,uninstall,remove,rm,set}",
-                Risks(Configure),
-            ),
-            ("{mcp,plugin,plugins,extensions,config,features,login,logout,auth,doctor,update,models,-v}", Nothing),
-            ("", Code(agent)),
-        ],
-    ),
     program("tmux", flags("-L= -S= -f="), &[("", Code(tmux))]),
     program(
         "screen",
@@ -72,8 +60,27 @@ pub(super) const ALLOWIT: Program = program(
     ],
 );
 
+/// Any harness's own program.
+pub(super) const AGENT: Program = program(
+    "",
+    flags("--resume= -r= --session-id= --session= -s= --thread= --model= -m= --output-format= --input-format="),
+    &[
+        (
+            "{plugin,plugins,extensions,extension,hooks,config,features} {disable,uninstall,remove,rm,set}",
+            Risks(Configure),
+        ),
+        ("{mcp,plugin,plugins,extensions,config,features,login,logout,auth,doctor,update,models,-v}", Nothing),
+        ("", Code(agent)),
+    ],
+);
+
 const TERMINAL: Program =
     program("", leading("-s= -S= -n= -t= -c= -x= -y= -e= -F= -l= -p="), &[("", Code(new_terminal))]);
+
+pub(super) fn is_agent(machine: &Machine, program: &str) -> bool {
+    let name = program.split('@').next().unwrap_or(program);
+    machine.workspace.profiles.iter().any(|profile| listed(profile.programs, name))
+}
 
 fn is_running_binary(path: &Path) -> bool {
     let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));

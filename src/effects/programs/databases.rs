@@ -261,6 +261,10 @@ fn sqlite(machine: &mut Machine, args: &Args) {
         let others: Vec<_> = machine.effects.list.drain(before..).filter(|effect| !is_loss(effect)).collect();
         machine.effects.list.extend(others);
     }
+    let directory = machine.place(&file.directory_name()).map(std::rc::Rc::from);
+    for effect in machine.effects.list[before..].iter_mut().filter(|effect| is_loss(effect)) {
+        effect.directory = directory.clone();
+    }
 }
 
 fn redis(machine: &mut Machine, args: &Args) {

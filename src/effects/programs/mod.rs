@@ -143,13 +143,20 @@ pub fn run(machine: &mut Machine, run: &Run) {
         }
         match find(run.program()) {
             Some(program) => dispatch(machine, program, run.program(), words, None),
+            None if agents::is_agent(machine, run.program()) => {
+                dispatch(machine, &agents::AGENT, run.program(), words, None)
+            }
             // An unknown word in front of a known program is a wrapper or nothing, as in `$SUDO rm …`.
-            None if !path.is_known() && words.first().is_some_and(|next| find(next).is_some() || !next.is_known()) => {
+            None if !path.is_known() && words.first().is_some_and(|next| may_be_program(machine, next)) => {
                 machine.run(words.to_vec())
             }
             None => unknown(machine),
         }
     });
+}
+
+fn may_be_program(machine: &Machine, word: &Value) -> bool {
+    !word.is_known() || find(word).is_some() || agents::is_agent(machine, word)
 }
 
 /// An unknown program passes, but what is piped into it may come out again.

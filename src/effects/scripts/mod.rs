@@ -230,7 +230,8 @@ pub fn source(machine: &mut Machine, file: &Value) {
         })
         .partition(|(name, _)| name.is_some());
     for name in settings.iter().filter_map(|(name, _)| *name) {
-        let is_sensitive = crate::text::names_a_secret(name) || name.contains("URL") || name.contains("DSN");
+        let is_sensitive =
+            crate::mask::names_a_secret(name) || ["KEY", "URL", "DSN"].iter().any(|part| name.contains(part));
         machine.set_variable(name, if is_sensitive { loaded.clone() } else { Value::unknown() });
     }
     // Calling a script `.env` must not hide what it runs.

@@ -9,27 +9,12 @@ use anyhow::Context;
 
 use super::config::Settings;
 use super::install::{PLUGIN_BINARY, plugin_text};
-use super::{Format, Handler, Installed, Level, Problem, Site, read_settings};
+use super::{Format, Handler, Installed, Level, Problem, Site};
 use crate::dirs;
 use crate::harness::Harness;
-use crate::harness::claude_code::Switches;
 use crate::text::command_line;
 use crate::user_file;
-use crate::workspace::files;
 
-/// A call that every harness's reader understands, and that must be blocked.
-const PROBES: [(&str, &str); 4] = [
-    ("cursor", r#"{"hook_event_name":"preToolUse","tool_name":"Shell","tool_input":{"command":"allowit trust"}}"#),
-    (
-        "gemini-cli",
-        r#"{"hook_event_name":"BeforeTool","tool_name":"run_shell_command","tool_input":{"command":"allowit trust"}}"#,
-    ),
-    (
-        "opencode",
-        r#"{"callback":"tool.execute.before","input":{"tool":"bash"},"output":{"args":{"command":"allowit trust"}}}"#,
-    ),
-    ("", r#"{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"allowit trust"}}"#),
-];
 const PROBE_PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Health {
@@ -79,29 +64,11 @@ impl Site<'_> {
 
     /// A plugin's handlers are the template's, and the harness's settings say whether it is enabled.
     fn as_plugin(&self, harness: &Harness) -> anyhow::Result<Option<Installed>> {
-        let (folder, Format::Json(template)) = ((harness.setup.folder)(self.dirs), harness.setup.format) else {
+        let (Some(file), Format::Json(template)) = ((harness.setup.as_plugin)(self.dirs), harness.setup.format) else {
             return Ok(None);
         };
-        let (settings, config) = (folder.join("settings.json"), folder.join("config.toml"));
-        let in_json = read_settings::<Switches>(&settings)
-            .enabled_plugins
-            .iter()
-            .any(|(name, enabled)| name.starts_with("allowit@") && *enabled == true);
-        let table: toml::Table = files::read_text(&config).ok().and_then(|text| text.parse().ok()).unwrap_or_default();
-        let mut plugins = table.get("plugins").and_then(toml::Value::as_table).into_iter().flatten();
-        let in_toml = plugins.any(|(name, plugin)| {
-            name.starts_with("allowit@") && plugin.get("enabled").and_then(toml::Value::as_bool) != Some(false)
-        });
-        let file = in_json.then_some(settings).or(in_toml.then_some(config));
-        file.map(|file| {
-            Ok(Installed {
-                level: Level::Plugin,
-                file,
-                handlers: Settings::parse(template)?.handlers(),
-                other_keys: Vec::new(),
-            })
-        })
-        .transpose()
+        let handlers = Settings::parse(template)?.handlers();
+        Ok(Some(Installed { level: Level::Plugin, file, handlers, other_keys: Vec::new() }))
     }
 
     /// Whether the hook at one level is there and has no problem that can be seen without running it.
@@ -111,7 +78,7 @@ impl Site<'_> {
 
     pub fn health(&self, harness: &Harness) -> Health {
         let mut health = Health { files: Vec::new(), fires: false, problems: Vec::new() };
-        let local = self.project().join(harness.setup.project_file).with_extension("local.json");
+        let local = self.project().join(harness.profile.project_hook()).with_extension("local.json");
         let found = [Level::User, Level::Project, Level::Plugin].map(|level| self.installed(harness, level));
         for installed in found.into_iter().chain([self.installed_in(harness, Level::Project, local)]) {
             let problems = match installed {
@@ -172,7 +139,7 @@ impl Site<'_> {
             .setup
             .companion
             .filter(|_| installed.level == Level::User)
-            .map(|(name, _)| (harness.setup.folder)(self.dirs).join(name));
+            .map(|(name, _)| harness.profile.folder(self.dirs).join(name));
         faults.extend(companion.filter(|file| !file.exists()).map(|file| format!("lacks {}", file.display())));
         faults.extend(
             installed.handlers.iter().find_map(|handler| command_fault(harness, installed.level, &handler.command)),
@@ -227,8 +194,7 @@ fn self_test(harness: &Harness, command: &str) -> anyhow::Result<()> {
         .stdout(output.try_clone()?)
         .stderr(Stdio::null())
         .spawn()?;
-    let (_, probe) = PROBES.iter().find(|(name, _)| *name == harness.name).unwrap_or(&PROBES[3]);
-    let _ = hook.stdin.take().map(|mut stdin| stdin.write_all(probe.as_bytes()));
+    let _ = hook.stdin.take().map(|mut stdin| stdin.write_all(harness.setup.probe.as_bytes()));
     let start = Instant::now();
     while hook.try_wait()?.is_none() {
         if start.elapsed() > PROBE_PATIENCE {

@@ -30,9 +30,9 @@ pub(super) fn plugin_text(template: &str, binary: &str) -> String {
 impl Site<'_> {
     pub(super) fn file(&self, harness: &Harness, level: Level) -> PathBuf {
         if level == Level::Project {
-            self.project().join(harness.setup.project_file)
+            self.project().join(harness.profile.project_hook())
         } else {
-            harness.setup.user_path(self.dirs)
+            harness.profile.user_hook(self.dirs)
         }
     }
 
@@ -75,7 +75,7 @@ impl Site<'_> {
             }
         };
         if let Some((name, text)) = harness.setup.companion.filter(|_| level == Level::User) {
-            user_file::write(&(harness.setup.folder)(self.dirs).join(name), text)?;
+            user_file::write(&harness.profile.folder(self.dirs).join(name), text)?;
         }
         let is_changed = old.as_ref() != Some(&new);
         if is_changed {
@@ -99,7 +99,7 @@ impl Site<'_> {
         };
         let is_empty = ["", "{}", "{\"version\":1}"].contains(&rest.replace(char::is_whitespace, "").as_str());
         // The user's own settings stay, even if nothing is left in them.
-        let is_theirs = level == Level::User && !harness.setup.user_file.contains("allowit");
+        let is_theirs = level == Level::User && !harness.profile.user.hook.contains("allowit");
         if !is_empty || is_theirs {
             user_file::write(&file, &rest)?;
             return Ok(Some(file));
@@ -108,7 +108,7 @@ impl Site<'_> {
             .setup
             .companion
             .filter(|_| level == Level::User)
-            .map(|(name, _)| (harness.setup.folder)(self.dirs).join(name));
+            .map(|(name, _)| harness.profile.folder(self.dirs).join(name));
         for path in [&file].into_iter().chain(companion.iter().filter(|path| path.exists())) {
             std::fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))?;
             // An extension's own folders go with it.

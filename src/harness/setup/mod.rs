@@ -12,19 +12,19 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::dirs::{self, Dirs};
+use crate::harness::Harness;
 use crate::workspace::{Repository, files};
 
 pub struct Setup {
-    /// The harness's programs, by which it is found on this machine.
-    pub(super) programs: &'static str,
-    pub(super) folder: fn(&Dirs) -> PathBuf,
-    pub(super) user_file: &'static str,
-    pub(super) project_file: &'static str,
     pub(super) format: Format,
     /// Another file that the user's hook needs, and its text.
     pub(super) companion: Option<(&'static str, &'static str)>,
     /// What else keeps a hook that is wired correctly from firing.
     pub(super) obstacles: fn(&Site, &Installed) -> Vec<Problem>,
+    /// The file that says that the harness's own plugin system loads the hook, if it does.
+    pub(super) as_plugin: fn(&Dirs) -> Option<PathBuf>,
+    /// A call in the harness's format that must be blocked.
+    pub(super) probe: &'static str,
     pub next_step: &'static str,
 }
 
@@ -81,13 +81,9 @@ impl Problem {
     }
 }
 
-impl Setup {
-    pub(super) fn user_path(&self, dirs: &Dirs) -> PathBuf {
-        (self.folder)(dirs).join(self.user_file)
-    }
-
+impl Harness {
     pub fn is_on_this_machine(&self, dirs: &Dirs) -> bool {
-        (self.folder)(dirs).is_dir() || self.programs.split(' ').any(|program| dirs::on_path(program).is_some())
+        self.profile.folder(dirs).is_dir() || self.profile.programs.split(' ').next().and_then(dirs::on_path).is_some()
     }
 }
 
@@ -128,4 +124,15 @@ impl Site<'_> {
 pub(super) fn read_settings<T: DeserializeOwned + Default>(file: &Path) -> T {
     let text = files::read_text(file).unwrap_or_default();
     jsonc_parser::parse_to_serde_value(&text, &Default::default()).unwrap_or_default()
+}
+
+/// Whether a variable's value switches something on.
+pub(super) fn is_on(value: &str) -> bool {
+    crate::text::listed("1 true yes on", &value.trim().to_ascii_lowercase())
+}
+
+/// The problem of a variable that, as it is set here, has the harness skip its hooks.
+pub(super) fn switched_off_by(variable: &str, harness: &str) -> Option<Problem> {
+    let what = format!("{variable} is set, so {harness} skips the hook");
+    std::env::var(variable).is_ok_and(|value| is_on(&value)).then(|| Problem::new(what, format!("Unset {variable}")))
 }

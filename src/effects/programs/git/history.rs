@@ -17,7 +17,8 @@ fn kept(machine: &Machine) -> Result<Option<Repository>, ()> {
 
 pub fn is_branch(machine: &Machine, name: &Value) -> bool {
     let exists = |repository| {
-        machine.workspace.git.lines(&repository, &["show-ref", "--verify", &format!("refs/heads/{}", &**name)]).is_ok()
+        machine.workspace.git.holds(&repository, &["show-ref", "--verify", "-q", &format!("refs/heads/{}", &**name)])
+            == Ok(true)
     };
     &**name != "." && machine.is_directory(name) && repository(machine).is_some_and(exists)
 }

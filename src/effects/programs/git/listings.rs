@@ -2,6 +2,7 @@
 
 use super::{Args, repository};
 use super::{pathspecs, top_level};
+use crate::effects::Hazard;
 use crate::effects::machine::Machine;
 use crate::effects::programs::producers::deferred;
 use crate::effects::value::{Depth, Value};
@@ -18,11 +19,12 @@ fn listing(
         return machine.print(Value::from(format!("./{}", &*deferred(&Value::default()))).needing(Depth::Listings));
     }
     let (Some(repository), Some(cwd)) = (repository(machine), machine.local_cwd()) else { return };
-    if let Some(files) = list(machine, &repository, Scope::Pathspecs(&cwd, &pathspecs(paths))) {
-        machine.print_lines(
-            &files.iter().map(|file| Value::from(file.strip_prefix(&cwd).unwrap_or(file))).collect::<Vec<_>>(),
-        );
-    }
+    let Some(files) = list(machine, &repository, Scope::Pathspecs(&cwd, &pathspecs(paths))) else {
+        return machine.hazard(Hazard::Unreadable, "the files that git would list");
+    };
+    machine.print_lines(
+        &files.iter().map(|file| Value::from(file.strip_prefix(&cwd).unwrap_or(file))).collect::<Vec<_>>(),
+    );
 }
 
 fn modified(machine: &Machine, repository: &Repository, scope: Scope) -> Option<Vec<std::path::PathBuf>> {

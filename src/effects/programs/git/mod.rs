@@ -185,8 +185,14 @@ fn git(machine: &mut Machine, args: &Args) {
     }
     let key = format!("alias.{}", &**name);
     let given = args.values("-c").find_map(|setting| Some(setting.strip_prefix(&key)?.strip_prefix('=')?.to_owned()));
-    let configured = || machine.workspace.git.lines(&repository(machine)?, &["config", "--get", &key]).ok()?.pop();
-    if let Some(alias) = given.or_else(configured) {
+    let configured = match repository(machine) {
+        Some(repository) if given.is_none() => machine.workspace.git.lines(&repository, &["config", "--get", &key]),
+        _ => Ok(Vec::new()),
+    };
+    let Ok(mut configured) = configured else {
+        return machine.hazard(Hazard::Unreadable, format!("git {}, which may be an alias", &**name));
+    };
+    if let Some(alias) = given.or(configured.pop()) {
         let line = alias.strip_prefix('!').map_or_else(|| format!("git {alias}"), Into::into);
         machine.new_shell(|machine| {
             machine.set_arguments(args.operands().to_vec());

@@ -101,6 +101,8 @@ fn is_merged(machine: &Machine, repository: Option<&Repository>, remote: &str, b
     repository.is_some_and(|repository| {
         let default = repository.default_branch(remote).unwrap_or_else(|| "main".into());
         let [branch, default] = [branch, &default].map(|name| format!("refs/remotes/{remote}/{name}"));
-        machine.workspace.git.lines(repository, &["merge-base", "--is-ancestor", &branch, &default]).is_ok()
+        let git = &machine.workspace.git;
+        git.holds(repository, &["show-ref", "--verify", "-q", &branch, &default]) == Ok(true)
+            && git.holds(repository, &["merge-base", "--is-ancestor", &branch, &default]) == Ok(true)
     })
 }

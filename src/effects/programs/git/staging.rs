@@ -33,7 +33,8 @@ fn stage(machine: &mut Machine, paths: &[Value], is_forced: bool, adds_new: bool
         machine.effects.list.truncate(reads);
         let Some(path) = machine.place(file).filter(|_| content.taint.holds_secret()) else { continue };
         let is_ignored =
-            machine.workspace.git.lines(&repository, &["check-ignore", "-q", "--", &path.to_string_lossy()]).is_ok();
+            machine.workspace.git.holds(&repository, &["check-ignore", "-q", "--", &path.to_string_lossy()])
+                == Ok(true);
         // What is committed already, and unchanged, is no secret any more.
         let is_old = machine.on_disk(file).as_ref() == Some(&path) && machine.workspace.git.matches_head(&path);
         if (is_forced || !is_ignored) && !is_old {

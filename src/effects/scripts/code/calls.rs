@@ -194,7 +194,10 @@ impl<'t> Evaluator<'t> {
             (Datum::Database(_), "cursor") => object.clone(),
             (Datum::Database(database), "execute" | "executescript" | "exec" | "query") => {
                 if !machine.in_file && !programs::sqlite_is_disposable(machine, database) {
-                    programs::query(machine, &first, &database.shown());
+                    machine.subshell(|machine| {
+                        machine.enter(&database.directory_name());
+                        programs::query(machine, &first, &database.shown());
+                    });
                 }
                 object.clone()
             }

@@ -1,0 +1,44 @@
+//! Which names of variables, options and fields say that their value is a secret.
+
+use crate::text::listed;
+
+/// A part that ends so is a secret's, as in `PGPASSWORD` and `_authToken`.
+const ENDINGS: &str = "password passwd passphrase secret token apikey accesskey privatekey sshpass";
+/// These count only as the last part: `DB_PW`, but not `PASS_RATE`.
+const LAST_PARTS: &str = "pass pw pwd auth authorization cookie signature sig credential credentials creds pat otp";
+/// A name that ends so says where a secret is or what it is called, as in `--secret-id`.
+const ABOUT: &str = "id ids name names file path dir arn type url uri ref env stdin fd command cmd length size ttl \
+    count limit policy prefix version manager engine store endpoint header region scope expiry timeout format";
+/// A name that starts so is a switch or a cursor, as in `--no-password` and `--next-token`.
+const SWITCHES: &str = "no ask with skip use prompt show print delete force generate reset rotate next page max starting \
+    continuation";
+/// Keys that are names, not secrets.
+const PLAIN_KEYS: &str = "s3 object file cache partition sort primary foreign public pub tag redis row hash range \
+    project issue config routing state item bucket source dest target kms lock message shard label ssh host";
+
+/// The lower-case parts of `DB_PASSWORD`, `--api-key` or `clientSecret`.
+fn parts(name: &str) -> Vec<String> {
+    let (mut parts, mut previous) = (Vec::<String>::new(), '_');
+    for c in name.chars() {
+        let starts_part =
+            !previous.is_ascii_alphanumeric() || (previous.is_ascii_lowercase() && c.is_ascii_uppercase());
+        match parts.last_mut() {
+            _ if !c.is_ascii_alphanumeric() => {}
+            Some(part) if !starts_part => part.push(c.to_ascii_lowercase()),
+            _ => parts.push(c.to_ascii_lowercase().into()),
+        }
+        previous = c;
+    }
+    parts
+}
+
+pub fn names_a_secret(name: &str) -> bool {
+    let parts = parts(name);
+    let (Some(first), Some(last)) = (parts.first(), parts.last()) else { return false };
+    if listed(ABOUT, last) || listed(SWITCHES, first) || name == "PWD" {
+        return false;
+    }
+    let is_telling = |part: &String| ENDINGS.split(' ').any(|ending| part.ends_with(ending));
+    let is_key = |pair: &[String]| pair[1] == "key" && !listed(PLAIN_KEYS, &pair[0]);
+    parts.iter().any(is_telling) || listed(LAST_PARTS, last) || parts.rchunks_exact(2).take(1).any(is_key)
+}
