@@ -2,6 +2,7 @@
 import { spawnSync } from "node:child_process"
 
 const ALLOWIT = "allowit"
+const READ_ONLY = ["read", "grep", "glob", "list"]
 
 export const Allowit = async ({ client, directory }) => {
   const roots = new Map()
@@ -46,6 +47,12 @@ export const Allowit = async ({ client, directory }) => {
         const { sessionID, messageID } = last
         output.parts.push({ id: `${last.id}a`, sessionID, messageID, type: "text", synthetic: true, text: message })
       }
+    },
+    "tool.execute.after": async ({ tool, sessionID, callID }) => {
+      if (!READ_ONLY.includes(tool)) await send("tool.execute.after", { sessionID, callID }).catch(() => {})
+    },
+    event: async ({ event }) => {
+      if (event.type === "session.idle") await send(event.type, event.properties).catch(() => {})
     },
     dispose: async () => {
       for (const sessionID of new Set(roots.values())) await send("dispose", { sessionID }).catch(() => {})

@@ -1,5 +1,7 @@
 //! SHA-256 over a sequence of fields, framed so that no two sequences give the same bytes.
 
+use std::io::{self, BufRead, BufReader, Read};
+
 use sha2::{Digest, Sha256};
 
 #[derive(Default, Clone)]
@@ -29,6 +31,17 @@ impl Hasher {
 /// The plain SHA-256 of some content, as `sha256sum` prints it.
 pub fn of(content: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(content))
+}
+
+/// The same for the rest of a stream.
+pub fn of_stream(stream: &mut impl Read) -> io::Result<String> {
+    let (mut digest, mut stream) = (Sha256::new(), BufReader::with_capacity(64 << 10, stream));
+    while let bytes @ [_, ..] = stream.fill_buf()? {
+        digest.update(bytes);
+        let read = bytes.len();
+        stream.consume(read);
+    }
+    Ok(hex::encode(digest.finalize()))
 }
 
 /// A file name for any key, however much the key looks like a path.

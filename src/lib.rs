@@ -9,6 +9,7 @@
 pub mod call;
 pub mod cli;
 pub mod consent;
+pub mod copies;
 pub mod digest;
 pub mod dirs;
 pub mod effects;

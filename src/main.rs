@@ -1,5 +1,6 @@
 use std::process::ExitCode;
 
+use allowit::copies::background::Job;
 use allowit::{cli, harness, hook};
 
 fn main() -> ExitCode {
@@ -11,6 +12,12 @@ fn main() -> ExitCode {
         && let Some(harness) = name.to_str().and_then(harness::named)
     {
         hook::run(harness, !rest.is_empty());
+    }
+    if let [command, name, started_in] = &arguments[..]
+        && command == "hook"
+        && let Some(job) = name.to_str().and_then(Job::named)
+    {
+        return hook::background(job, started_in.into());
     }
     cli::main()
 }

@@ -41,10 +41,12 @@ pub fn hear(prompt: &str, wrappers: &[Wrapper]) -> Heard {
     while let Some(inner) = wrappers.iter().find_map(|wrapper| wrapper.strip(text)) {
         text = inner.trim();
     }
-    if let Some(rest) = after(text, "deny") {
+    let is_no = |(first, _): &(&str, &str)| first.trim_end_matches(is_filler).eq_ignore_ascii_case("no");
+    let refusal = text.split_once(char::is_whitespace).filter(is_no).map_or(text, |(_, rest)| rest.trim_start());
+    if let Some(rest) = after(refusal, "deny") {
         return Heard::Phrase(Phrase::Deny(reason(rest)));
     }
-    if let Some(rest) = after(text, "cancel") {
+    if let Some(rest) = after(refusal, "cancel") {
         return Heard::Phrase(Phrase::Cancel(reason(rest)));
     }
     match after(text, "allow") {
@@ -131,6 +133,8 @@ mod tests {
         assert_eq!(hear("Deny it, stash first\nand then carry on", &[]), denial("stash first"));
         assert_eq!(hear("deny it: use DB_PW=hunter2", &[]), denial("use DB_PW=[redacted]"));
         assert_eq!(hear(&format!("deny it {}", "é".repeat(300)), &[]), denial(&"é".repeat(200)));
+        assert_eq!(hear("No, deny it, the password is hunter2", &[]), denial("the password is [redacted]"));
+        assert_eq!(hear("deny it, keep the token: it is needed", &[]), denial("keep the token: it is needed"));
         assert_eq!(hear("cancel it!", &[]), Heard::Phrase(Phrase::Cancel(None)));
     }
 

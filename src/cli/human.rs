@@ -59,11 +59,15 @@ pub fn ask(question: &str) -> anyhow::Result<String> {
     Ok(answer.trim().into())
 }
 
+pub fn agrees(question: &str) -> anyhow::Result<bool> {
+    Ok(matches!(ask(question)?.to_lowercase().as_str(), "y" | "yes"))
+}
+
 /// Shows `what`, asks, and then takes a code if a factor is enrolled. No is the default.
 pub fn confirm(what: &str, question: &str, here: &Here) -> anyhow::Result<()> {
     let is_enrolled = authenticator::enrolled(&here.workspace.store)?.is_some();
     writeln!(io::stderr(), "{what}")?;
-    if !matches!(ask(&format!("{question} [y/N]"))?.to_lowercase().as_str(), "y" | "yes") {
+    if !agrees(&format!("{question} [y/N]"))? {
         return decline("Nothing was changed.");
     }
     if is_enrolled { take_code(here) } else { Ok(()) }

@@ -23,6 +23,7 @@ mod snooze;
 mod status;
 mod test;
 mod trust;
+mod undo;
 mod uninstall;
 
 use std::path::PathBuf;
@@ -32,6 +33,7 @@ use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use crate::copies::Authorship;
 use crate::dirs::Dirs;
 use crate::harness::setup::Site;
 use crate::harness::{self, HARNESSES, Harness};
@@ -62,6 +64,8 @@ enum Command {
     Uninstall(uninstall::Args),
     /// Say whether allowit is really guarding here, and how to mend it
     Status(status::Args),
+    /// List the unsaved work that was lost, or bring it back
+    Undo(undo::Args),
     /// Show a command's verdict and effects, without running it
     Check(check::Args),
     /// Write a starter policy for this project
@@ -139,7 +143,8 @@ fn harness_name() -> impl TypedValueParser<Value = &'static Harness> {
 impl Here {
     fn new() -> anyhow::Result<Self> {
         let cwd = std::env::current_dir().context("the working directory cannot be read")?;
-        Ok(Self { workspace: Workspace::new(Dirs::of_user()?, harness::profiles(), cwd.clone(), None), cwd })
+        let workspace = Workspace::new(Dirs::of_user()?, harness::profiles(), cwd.clone(), None);
+        Ok(Self { workspace: workspace.with_history(Authorship::of(&Default::default())), cwd })
     }
 
     fn site(&self) -> Site<'_> {
@@ -177,6 +182,7 @@ fn dispatch(command: Command, here: &Here) -> Finished {
         Command::Install(args) => install::run(&args, here),
         Command::Uninstall(args) => uninstall::run(&args, here),
         Command::Status(args) => status::run(&args, here),
+        Command::Undo(args) => undo::run(&args, here),
         Command::Check(args) => check::run(&args, here),
         Command::Init => init::run(here),
         Command::Test => test::run(here),

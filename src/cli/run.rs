@@ -7,10 +7,10 @@ use super::request::not_blank;
 use super::{Declined, Finished, Here, authorize, decline, human};
 use crate::call::Call;
 use crate::consent::grants::Level;
-use crate::consent::{Caller, Question, authenticator};
+use crate::consent::{Caller, Question, RequestId, authenticator};
 use crate::gate::message::{self, Reader};
 use crate::gate::question::{self, Named};
-use crate::gate::{self, GrantCheck, Outcome, Ruling};
+use crate::gate::{self, CopyFailed, GrantCheck, Outcome, Ruling};
 use crate::policy::Verdict;
 use crate::store::log::{self, Entry};
 use crate::target::Approver;
@@ -47,7 +47,7 @@ pub fn run(args: &Args, here: &Here) -> Finished {
     let line = shell_line(&args.command);
     let (call, caller) = (Call::shell(&line, here.cwd.clone()), Caller::default());
     // A failure refuses, as in the hook.
-    if let Err(error) = admit(args, &call, &caller, here) {
+    if let Err(error) = gate::twice_if_a_copy_fails(|| admit(args, &call, &caller, here)) {
         complain(&error.downcast_ref::<Declined>().map_or_else(
             || format!("allowit refused this action: {}", printable(&format!("{error:#}"))),
             ToString::to_string,
@@ -69,7 +69,7 @@ pub fn run(args: &Args, here: &Here) -> Finished {
     Ok(if error.kind() == std::io::ErrorKind::NotFound { 127 } else { 126 }.into())
 }
 
-fn admit(args: &Args, call: &Call, caller: &Caller, here: &Here) -> anyhow::Result<()> {
+fn admit(args: &Args, call: &Call, caller: &Caller, here: &Here) -> anyhow::Result<Result<(), CopyFailed>> {
     let mut ruling = gate::rule(call, caller, &here.workspace)?;
     if matches!(ruling.verdict, Verdict::Fix(_) | Verdict::Block(_)) {
         if !args.dry_run {
@@ -80,7 +80,7 @@ fn admit(args: &Args, call: &Call, caller: &Caller, here: &Here) -> anyhow::Resu
     if args.strict && require_grant(args, &ruling, here)? {
         ruling = gate::rule(call, caller, &here.workspace)?;
     }
-    let own = matches!(ruling.verdict, Verdict::Ask(_)).then(|| question::about_call(&ruling));
+    let own = ruling.question();
     let question = match (args.action.clone(), args.resource.clone()) {
         (Some(action), Some(resource)) => {
             let approver = ruling.policy.approver().max(gate::ledger(&here.workspace)?.1);
@@ -92,17 +92,21 @@ fn admit(args: &Args, call: &Call, caller: &Caller, here: &Here) -> anyhow::Resu
         }
         _ => own,
     };
-    if let Some(question) = question {
-        consent(args, question, &ruling, here)?;
+    let decide = || {
+        let request = question.clone().map(|question| consent(args, question, &ruling, here)).transpose()?;
+        if ruling.verdict.lets_run() && !args.dry_run {
+            drop(ruling.enforce()?);
+        }
+        Ok(Outcome::Runs(request.flatten()))
+    };
+    if args.dry_run || (ruling.at_risk.is_empty() && ruling.effects.remedies.is_empty()) {
+        return decide().map(|_| Ok(()));
     }
-    if ruling.verdict.lets_run() && !args.dry_run {
-        drop(ruling.enforce()?);
-    }
-    Ok(())
+    Ok(ruling.keeping(question.as_ref(), "", decide)?.map(drop))
 }
 
 /// In order: an approval, `--yes`, a code at the terminal, and else a request.
-fn consent(args: &Args, question: Question, ruling: &Ruling, here: &Here) -> anyhow::Result<()> {
+fn consent(args: &Args, question: Question, ruling: &Ruling, here: &Here) -> anyhow::Result<Option<RequestId>> {
     let is_approved = gate::ledger(&here.workspace)?.0.is_approved(&question)?;
     let says_yes = !is_approved && args.yes && args.action.is_none() && question.approver == Approver::Session;
     if says_yes {
@@ -112,7 +116,7 @@ fn consent(args: &Args, question: Question, ruling: &Ruling, here: &Here) -> any
     if args.dry_run {
         let rules = printable(&question.rules().join(", ")).into_owned();
         return if is_approved || says_yes {
-            Ok(())
+            Ok(None)
         } else {
             decline(format!("allowit would pause this action (rule {rules}):\n\n{shown}"))
         };
@@ -139,7 +143,8 @@ fn consent(args: &Args, question: Question, ruling: &Ruling, here: &Here) -> any
     }
     if says_yes || takes_code {
         let detail = Some(if says_yes { "by --yes" } else { "by a code" }.into());
-        return Ok(log::append(&here.workspace.store, Entry { detail, ..question.entry(log::Outcome::Granted) })?);
+        log::append(&here.workspace.store, Entry { detail, ..question.entry(log::Outcome::Granted) })?;
+        return Ok(None);
     }
     let may_be_granted = args.action.is_none() && question.approver == Approver::Session && !human::has_terminal();
     match ruling.ask(question)? {
@@ -147,7 +152,8 @@ fn consent(args: &Args, question: Question, ruling: &Ruling, here: &Here) -> any
             message::pause(&pause, ruling, Reader::Terminal)
                 + &if may_be_granted { format!("\n{}", how_to_authorize(args)) } else { String::new() },
         ),
-        _ => Ok(()),
+        Outcome::Runs(request) => Ok(request),
+        Outcome::Refused => Ok(None),
     }
 }
 

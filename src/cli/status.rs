@@ -7,6 +7,8 @@ use super::output::{self, coloured, say};
 use super::{Finished, Here, authorize, exit_code};
 use crate::consent::snooze::{self, Snooze};
 use crate::consent::{Status, authenticator};
+use crate::copies::Copies;
+use crate::copies::losses::Group;
 use crate::gate;
 use crate::harness::setup::{Health, Problem};
 use crate::harness::{HARNESSES, Harness};
@@ -31,6 +33,9 @@ struct Report {
     pending: Option<usize>,
     server: Option<String>,
     snoozes: Vec<Snooze>,
+    /// The losses that the human was told of: each one's id, and what it was.
+    missing: Vec<(String, String)>,
+    gaps: Vec<String>,
     problems: Vec<Problem>,
 }
 
@@ -80,7 +85,11 @@ impl Report {
             problems.push(Problem::new(failure.describe(workspace), fix));
         }
 
+        let copies = Copies::of(workspace);
+        let describe = |group: Group| (group.id, copies.went_missing(&group.losses.iter().collect::<Vec<_>>()));
         Self {
+            missing: copies.missing().into_iter().map(describe).collect(),
+            gaps: copies.gaps(),
             harnesses,
             policy_files: policy.layers.iter().map(|layer| here.show(&layer.files[0])).collect(),
             mcp_mode: mistakes.is_empty().then(|| policy.mcp_mode()),
@@ -110,6 +119,7 @@ impl Report {
             "ownerServer": self.server,
             "pending": self.pending.unwrap_or(0),
             "snoozes": snoozes,
+            "copies": {"missing": self.missing.iter().map(|(id, _)| id).collect::<Vec<_>>(), "gaps": self.gaps},
             "problems": self.problems,
         }))
     }
@@ -142,7 +152,11 @@ impl Report {
             let rules = rule.as_deref().unwrap_or("the built-in asks");
             row("Snoozed", &format!("{rules}, for {} more", text::duration(*until - Utc::now())));
         }
-        for Problem { what, fix } in &self.problems {
+        self.gaps.iter().for_each(|gap| row("Not copied", &printable(gap)));
+        for (id, what) in &self.missing {
+            say(&format!("\nMissing: {what}\n    Fix: allowit undo {id}"));
+        }
+        for Problem { what, fix, .. } in &self.problems {
             say(&format!("\nProblem: {}\n    Fix: {}", printable(what), printable(fix)));
         }
     }

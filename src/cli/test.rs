@@ -31,9 +31,7 @@ pub fn run(here: &Here) -> Finished {
         }
         let untrusted = layer.loosening().iter().filter(|entry| !layer.trusts(entry, &here.workspace)).count();
         if untrusted > 0 {
-            say(&format!(
-                "{file}: {untrusted} of its entries can loosen only its own rules until you run `allowit trust`."
-            ));
+            say(&format!("{file}: {untrusted} of its entries take full effect only once you run `allowit trust`."));
         }
     }
     let root = policy::project_root(&here.cwd, &here.workspace);

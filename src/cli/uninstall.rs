@@ -16,7 +16,7 @@ pub struct Args {
     /// Remove this project's hook, which your team may share, rather than your own
     #[arg(long)]
     project: bool,
-    /// Also delete the state that every hook shares: requests, trust, the log and the authenticator
+    /// Also delete the state that every hook shares: requests, trust, the log, the copies and the authenticator
     #[arg(long)]
     purge: bool,
 }
@@ -66,8 +66,8 @@ fn refuse_while_in_use(chosen: &[&Harness], level: Level, here: &Here) -> anyhow
     for harness in HARNESSES {
         let is_chosen = chosen.iter().any(|one| one.name == harness.name);
         for other in [Level::User, Level::Project, Level::Plugin] {
-            let is_in_the_way = !(is_chosen && other == level) && !(is_leaving && other == Level::Project);
-            if is_in_the_way && let Ok(Some(installed)) = here.site().installed(harness, other) {
+            let is_excused = (is_chosen && other == level) || (is_leaving && other == Level::Project);
+            if !is_excused && let Ok(Some(installed)) = here.site().installed(harness, other) {
                 return decline(format!(
                     "Nothing was removed: {}'s hook in {} would go on using the state. Remove that hook too, or \
                      leave out --purge.",
@@ -87,6 +87,7 @@ fn confirm_purge(here: &Here) -> anyhow::Result<()> {
     let is_connected = !matches!(Connection::stored(store), Ok(None));
     let mut what = format!("This deletes all of {}:\n", here.show(&here.workspace.dirs.state));
     what += "  every project's requests, approvals, trust and snoozes, and the log\n";
+    what += "  the copies of unsaved work, so `allowit undo` can bring nothing back\n";
     for (is_there, line) in [(is_enrolled, "the authenticator"), (is_connected, "the connection to an owner's server")]
     {
         if is_there {

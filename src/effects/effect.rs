@@ -57,6 +57,8 @@ pub struct Change {
     /// The file on disk whose content it gets.
     pub copy_of: Option<PathBuf>,
     pub holds_secret: bool,
+    /// It is part of a sweep of the whole work tree, so the call does not name it.
+    pub is_swept: bool,
     /// Nothing is there before it.
     pub is_new: bool,
     /// The text that is written, as far as it is known.

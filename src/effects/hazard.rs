@@ -35,6 +35,8 @@ pub enum Hazard {
     Configure,
     /// One of allowit's own commands that only a human may run.
     Control,
+    /// `allowit undo` in a way that could hand over a secret, or replace newer work.
+    Restore,
     /// Text for an agent to read as a prompt. The subject is the text.
     Prompt,
     /// The same, when the text cannot be worked out.
@@ -42,6 +44,10 @@ pub enum Hazard {
 }
 
 impl Hazard {
+    pub fn hides_effects(self) -> bool {
+        matches!(self, Self::UnknownTarget | Self::Unreadable | Self::Limit | Self::PowerShell | Self::RunDownload)
+    }
+
     pub fn label(self) -> &'static str {
         match self {
             Self::UnknownTarget | Self::RemoteSystem | Self::RemoteDelete => "delete",
@@ -56,6 +62,7 @@ impl Hazard {
             Self::Publish => "publish",
             Self::ContainerEscape => "grant",
             Self::Configure => "change",
+            Self::Restore => "restore",
             Self::Prompt | Self::UnknownPrompt => "prompt",
         }
     }

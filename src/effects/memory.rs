@@ -23,6 +23,8 @@ pub struct Memory {
     /// The paths that git last printed a diff or an archive of.
     pub shown: Vec<Value>,
     pub cleans_without_force: bool,
+    /// What `--git-dir` or `GIT_DIR` gives the git command that is running.
+    pub git_directory: Option<Value>,
     pub in_chain: InChain,
 }
 

@@ -15,7 +15,7 @@ mod tools;
 mod value;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub use effect::*;
 pub use hazard::Hazard;
@@ -26,7 +26,7 @@ pub use programs::{CommandPattern, is_read_only_git};
 use value::Depth;
 
 use crate::call::Call;
-use crate::workspace::{Touch, Workspace};
+use crate::workspace::Workspace;
 
 #[derive(Debug, Default)]
 pub struct Effects {
@@ -37,6 +37,10 @@ pub struct Effects {
     pub images: Vec<String>,
     /// What variables with a secret's name are set to.
     pub secrets: BTreeSet<String>,
+    /// The git commands that would bring back the branches and stashes that are dropped.
+    pub remedies: Vec<String>,
+    /// Something runs whose effects are not all known.
+    pub(crate) ran_unknown: bool,
 }
 
 /// The effects of `call` on the files as they stand.
@@ -65,12 +69,25 @@ impl Effects {
         })
     }
 
-    /// What the session's journal should note before the call runs.
-    pub fn touches(&self) -> impl Iterator<Item = (&Path, Touch<'_>)> {
-        self.changes().filter(|change| change.at.is_certain).flat_map(|change| {
-            let writes = !change.verb.deletes() && !matches!(change.verb, Verb::Permissions | Verb::Discard);
-            let touch = change.moved_from.as_deref().map(Touch::MoveFrom).or(writes.then_some(Touch::Write));
-            touch.into_iter().chain(change.holds_secret.then_some(Touch::Secret)).map(|touch| (&*change.at.path, touch))
-        })
+    fn runs(&self) -> impl Iterator<Item = &Run> {
+        self.list.iter().filter_map(|effect| if let Kind::Run(run) = &effect.kind { Some(&**run) } else { None })
+    }
+
+    /// Whether the call may write files that it does not name.
+    pub fn may_write_more(&self) -> bool {
+        self.ran_unknown
+            || self.runs().any(|run| !run.is_transparent())
+            || self.changes().any(|change| !change.at.is_certain || matches!(change.extent, Extent::Typed(_)))
+            || self.list.iter().any(|effect| matches!(effect.kind, Kind::Hazard(hazard, _) if hazard.hides_effects()))
+    }
+
+    pub fn may_write(&self) -> bool {
+        self.changes().next().is_some() || self.may_write_more()
+    }
+
+    /// Whether every word that runs, and all text that is written, is known.
+    pub fn is_spelled_out(&self) -> bool {
+        self.runs().all(|run| run.words.iter().all(|word| word.is_known()))
+            && self.changes().all(|change| change.text.as_ref().is_none_or(|text| !text.contains(value::HOLE)))
     }
 }

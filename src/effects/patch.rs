@@ -72,6 +72,8 @@ pub struct DiffOptions<'a> {
 
 pub fn apply_diff(machine: &mut Machine, diff: &Value, options: &DiffOptions) {
     machine.want(diff);
+    // It may leave `.orig` and `.rej` files.
+    machine.ran_unknown_program();
     for mut patch in read_diff(diff, options) {
         if options.reverse {
             patch = FilePatch { from: patch.to, to: patch.from, removed: patch.added, added: patch.removed };

@@ -1,19 +1,22 @@
 //! The pipeline: effects, policy, consent. `hook`, `check`, `run` and `authorize` all go through it.
 
 pub mod access;
+mod keeping;
 mod lifts;
 pub mod message;
 pub mod question;
 pub mod session;
 pub mod shown;
 
+pub use keeping::{CopyFailed, twice_if_a_copy_fails};
 pub use lifts::GrantCheck;
 
 use crate::call::Call;
-use crate::consent::{Answer, Caller, Ledger, LocalLedger, Pause, Question};
+use crate::consent::{Answer, Caller, Ledger, LocalLedger, Pause, Question, RequestId};
+use crate::copies::Copies;
 use crate::effects::{self, Effects};
 use crate::owner::{Connection, RemoteLedger};
-use crate::policy::{Finding, Policy, Verdict};
+use crate::policy::{AtRisk, Finding, Policy, Verdict};
 use crate::store::log::{self, Entry};
 use crate::target::Approver;
 use crate::workspace::Workspace;
@@ -28,11 +31,15 @@ pub struct Ruling<'a> {
     pub verdict: Verdict,
     /// The asks that a standing grant has lifted.
     pub granted: Vec<Finding>,
+    pub at_risk: Vec<AtRisk>,
+    /// Why those cannot be copied.
+    pub gap: Option<String>,
 }
 
 #[must_use]
 pub enum Outcome {
-    Runs,
+    /// With the request whose approval it spent.
+    Runs(Option<RequestId>),
     Paused(Box<Pause>),
     /// A fix or a block, which no approval lifts.
     Refused,
@@ -50,9 +57,15 @@ pub fn ledger(workspace: &Workspace) -> anyhow::Result<(Box<dyn Ledger + '_>, Ap
 pub fn rule<'a>(call: &'a Call, caller: &'a Caller, workspace: &'a Workspace) -> anyhow::Result<Ruling<'a>> {
     let effects = effects::of(call, workspace);
     let policy = Policy::governing(&call.cwd, &effects, workspace);
-    let mut findings = policy.judge(call, &effects);
+    let (mut findings, mut at_risk) = policy.judge(call, &effects, true);
+    let mut gap = if at_risk.is_empty() { None } else { keeping::earlier_failure(call, caller, workspace) };
+    if gap.is_some() {
+        (findings, at_risk) = policy.judge(call, &effects, false);
+    } else if at_risk.iter().any(|file| file.own.is_none()) {
+        gap = Copies::of(workspace).obstacle(&at_risk, &policy).map(|gap| gap.to_string());
+    }
     let granted = lifts::apply(&mut findings, call, caller, &effects, workspace)?;
-    Ok(Ruling { call, caller, workspace, effects, policy, verdict: Verdict::of(findings), granted })
+    Ok(Ruling { call, caller, workspace, effects, policy, verdict: Verdict::of(findings), granted, at_risk, gap })
 }
 
 impl Ruling<'_> {
@@ -63,14 +76,18 @@ impl Ruling<'_> {
         let failure = self.workspace.git.failure().filter(|_| !self.verdict.lets_run());
         let failure =
             failure.map(|failure| format!("{}, so nothing there counts as saved.", failure.describe(self.workspace)));
-        notes.into_iter().chain(failure).collect()
+        notes.into_iter().chain(failure).chain(self.outlook()).collect()
+    }
+
+    pub fn question(&self) -> Option<Question> {
+        matches!(self.verdict, Verdict::Ask(_)).then(|| question::about_call(self))
     }
 
     /// Acts on the verdict. Only an `ask` reaches the ledger, so no approval can lift a fix or a block.
     pub fn enforce(&self) -> anyhow::Result<Outcome> {
         let (logged, outcome) = match &self.verdict {
-            Verdict::Pass => (None, Outcome::Runs),
-            Verdict::Flag(_) => (Some(log::Outcome::Flagged), Outcome::Runs),
+            Verdict::Pass => (None, Outcome::Runs(None)),
+            Verdict::Flag(_) => (Some(log::Outcome::Flagged), Outcome::Runs(None)),
             Verdict::Ask(_) => return self.ask(question::about_call(self)),
             Verdict::Fix(_) => (Some(log::Outcome::Fix), Outcome::Refused),
             Verdict::Block(_) => (Some(log::Outcome::Blocked), Outcome::Refused),
@@ -99,7 +116,7 @@ impl Ruling<'_> {
                 if !permit.is_redelivery {
                     log::append(&self.workspace.store, entry(log::Outcome::Spent, &permit.request))?;
                 }
-                Outcome::Runs
+                Outcome::Runs(Some(permit.request))
             }
             Answer::Paused(pause) => {
                 log::append(&self.workspace.store, entry(log::Outcome::Paused, &pause.request.id))?;

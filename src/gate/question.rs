@@ -30,6 +30,10 @@ pub fn about_call(ruling: &Ruling) -> Question {
     identity.list(
         effects.followed.iter().flat_map(|(path, digest)| [path.as_os_str().as_encoded_bytes(), digest.as_bytes()]),
     );
+    // An approval given in the belief that a copy would be kept does not cover a loss without one.
+    if ruling.gap.is_some() {
+        identity.field("no copies");
+    }
     let findings = ruling.verdict.findings();
     let shown = Shown::of(call, effects, findings);
     let subject = Subject {

@@ -4,6 +4,7 @@ use super::message::{self, Reader};
 use super::{Outcome, ledger, rule};
 use crate::call::{Call, Tool};
 use crate::consent::{Caller, Heard, LocalLedger};
+use crate::copies::{self, Copies};
 use crate::owner::Connection;
 use crate::phrase;
 use crate::policy::McpStanding;
@@ -23,27 +24,30 @@ pub enum Reply {
     Answer(String),
 }
 
-pub fn call(call: &Call, caller: &Caller, reader: Reader, workspace: &Workspace) -> anyhow::Result<Reply> {
-    let ruling = rule(call, caller, workspace)?;
-    let outcome = ruling.enforce()?;
+/// `key` is what the call's end will be reported by.
+pub fn call(call: &Call, key: &str, caller: &Caller, reader: Reader, workspace: &Workspace) -> anyhow::Result<Reply> {
+    copies::went_on(caller, workspace);
+    let (ruling, outcome) = super::twice_if_a_copy_fails(|| {
+        let ruling = rule(call, caller, workspace)?;
+        let question = ruling.question();
+        let decide = || question.clone().map_or_else(|| ruling.enforce(), |question| ruling.ask(question));
+        let outcome = ruling.keeping(question.as_ref(), key, decide)?;
+        Ok(outcome.map(|outcome| (ruling, outcome)))
+    })?;
     workspace.note_git_failure();
     let is_new_tool = matches!(call.tool, Tool::Mcp { .. }) && note_tool(&call.tool, caller, &workspace.store);
-    let reply = match outcome {
+    Ok(match outcome {
         Outcome::Paused(pause) => Reply::Refusal(message::pause(&pause, &ruling, reader)),
         Outcome::Refused => Reply::Refusal(message::refusal(&ruling, reader)),
-        Outcome::Runs if is_new_tool && ruling.policy.mcp_standing(&call.tool) == McpStanding::Unapproved => {
+        Outcome::Runs(_) if is_new_tool && ruling.policy.mcp_standing(&call.tool) == McpStanding::Unapproved => {
             let name = printable(&command_line([&*call.tool.to_string()])).into_owned();
             Reply::Notice(format!(
                 "allowit: the MCP tool {name} is not approved, and ran because the mode is observe. To approve \
                  it: allowit mcp approve {name}"
             ))
         }
-        Outcome::Runs => Reply::Neutral,
-    };
-    if !matches!(reply, Reply::Refusal(_)) {
-        workspace.record(ruling.effects.touches());
-    }
-    Ok(reply)
+        Outcome::Runs(_) => Reply::Neutral,
+    })
 }
 
 /// Remembers a tool for `allowit mcp list`, and says whether this session is seeing it for the first time.
@@ -72,14 +76,27 @@ pub fn prompt(
     reader: Reader,
     workspace: &Workspace,
 ) -> anyhow::Result<Reply> {
+    let answer = answer(heard, id, caller, reader, workspace);
+    let notice = caller.session.as_ref().and_then(|_| Copies::of(workspace).prompted(caller));
+    let texts: Vec<_> = [notice, answer?].into_iter().flatten().collect();
+    Ok(if texts.is_empty() { Reply::Neutral } else { Reply::Answer(texts.join("\n\n")) })
+}
+
+fn answer(
+    heard: &phrase::Heard,
+    id: Option<&str>,
+    caller: &Caller,
+    reader: Reader,
+    workspace: &Workspace,
+) -> anyhow::Result<Option<String>> {
     let local = LocalLedger(&workspace.store);
     let key = caller.session_key().filter(|_| reader == Reader::Session);
     let phrase = match (heard, &key) {
         (phrase::Heard::Phrase(phrase), _) => phrase,
         (phrase::Heard::Assent, Some(key)) if let Ok(Some(pending)) = local.pending(key) => {
-            return Ok(Reply::Answer(message::hint(&pending)));
+            return Ok(Some(message::hint(&pending)));
         }
-        _ => return Ok(Reply::Neutral),
+        _ => return Ok(None),
     };
     let answer = match (Connection::stored(&workspace.store)?, key) {
         (Some(Connection { url, .. }), _) => format!(
@@ -91,13 +108,18 @@ pub fn prompt(
             .into(),
         (None, Some(key)) => match local.hear(&key, phrase, id)? {
             // "Cancel it and start again" is then about something else.
-            Heard::NothingPending | Heard::Expired if phrase.has_reason() => return Ok(Reply::Neutral),
+            Heard::NothingPending | Heard::Expired if phrase.has_reason() => return Ok(None),
             heard => message::heard(&heard, workspace),
         },
     };
-    Ok(Reply::Answer(answer))
+    Ok(Some(answer))
+}
+
+pub fn stop(caller: &Caller, can_show: bool, workspace: &Workspace) -> Reply {
+    Copies::of(workspace).turn_ended(caller, can_show && caller.agent.is_none()).map_or(Reply::Neutral, Reply::Notice)
 }
 
 pub fn end(caller: &Caller, workspace: &Workspace) -> anyhow::Result<Reply> {
+    stop(caller, false, workspace);
     ledger(workspace)?.0.end_session(caller).map(|()| Reply::Neutral)
 }

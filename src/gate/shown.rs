@@ -15,8 +15,8 @@ pub const WHOLE: usize = 50_000;
 /// Short enough that no harness cuts it.
 pub const BRIEF: usize = 1200;
 const SUMMARY: usize = 800;
-/// How many of the commands behind a call's hazards are searched for secrets.
-const MAX_SEARCHED: usize = 200;
+/// How many words of the commands behind a call's hazards are searched for secrets.
+const MAX_SEARCHED: usize = 20_000;
 
 pub struct Shown {
     pieces: Vec<Piece>,
@@ -33,7 +33,12 @@ impl Shown {
         let mut secrets = Secrets::default();
         effects.secrets.iter().for_each(|value| secrets.learn(value));
         let hazards = effects.list.iter().filter(|effect| matches!(effect.kind, Kind::Hazard(..)));
-        for run in hazards.flat_map(|effect| effect.origin.commands()).take(MAX_SEARCHED) {
+        let mut searched = 0;
+        for run in hazards.flat_map(|effect| effect.origin.commands()) {
+            if searched > MAX_SEARCHED {
+                break;
+            }
+            searched += 1 + run.arguments().count();
             secrets.learn_from(&run.line());
         }
         pieces.iter().for_each(|piece| secrets.forget_those_in(&piece.text));

@@ -71,6 +71,8 @@ fn read(mut payload: Payload, _: &Delivery) -> anyhow::Result<Event> {
     let kind = match payload.event_name()? {
         "PreToolUse" => Kind::Call(call(&mut payload, TOOLS)?),
         "UserPromptSubmit" => payload.typed(&HARNESS.profile),
+        "PostToolUse" | "PostToolUseFailure" => payload.call_ended(),
+        "Stop" => Kind::Stop { can_show: true },
         "SessionEnd" => Kind::SessionEnd,
         _ => Kind::Other,
     };

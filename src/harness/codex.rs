@@ -68,6 +68,8 @@ fn read(mut payload: Payload, _: &Delivery) -> anyhow::Result<Event> {
         // `write_stdin` does not reach any hook.
         "PreToolUse" => Kind::Call(Call { hides_typing: true, ..claude_code::call(&mut payload, TOOLS)? }),
         "UserPromptSubmit" => payload.typed(&HARNESS.profile),
+        "PostToolUse" | "PostToolUseFailure" => payload.call_ended(),
+        "Stop" => Kind::Stop { can_show: true },
         "SessionEnd" => Kind::SessionEnd,
         _ => Kind::Other,
     };
@@ -205,15 +207,20 @@ fn obstacles(site: &Site, installed: &Installed) -> Vec<Problem> {
         user.hooks.state.iter().find(|(key, _)| key.strip_suffix(&place).is_some_and(is_ours)).map(|(_, state)| state)
     };
     // A plugin's hash has the digest of the plugin's files after the handler's own.
-    if !installed.handlers.iter().all(|handler| {
-        state(handler).is_some_and(|state| {
-            state.trusted_hash.as_ref().is_some_and(|hash| hash.starts_with(&trusted_hash(handler)))
-        })
-    }) {
+    let is_trusted = |handler: &Handler| {
+        state(handler)
+            .and_then(|state| state.trusted_hash.as_ref())
+            .is_some_and(|hash| hash.starts_with(&trusted_hash(handler)))
+    };
+    let is_disabled = |handler: &Handler| state(handler).is_some_and(|state| state.enabled == Some(false));
+    let guarding = || installed.handlers.iter().filter(|handler| !handler.only_watches());
+    if !guarding().all(is_trusted) {
         problems.push(Problem::new("Codex has not trusted the hook", "Start codex and accept the hook review"));
-    } else if installed.handlers.iter().any(|handler| state(handler).is_some_and(|state| state.enabled == Some(false)))
-    {
+    } else if guarding().any(is_disabled) {
         problems.push(Problem::new("The hook is disabled in Codex", "Start codex and enable it under /hooks"));
+    } else if installed.handlers.iter().any(|handler| !is_trusted(handler) || is_disabled(handler)) {
+        let why = "Codex skips the hook's handlers for the ends of calls and turns";
+        problems.push(Problem::deaf(why, "Start codex, and accept the hook review or enable them under /hooks"));
     }
     problems
 }

@@ -77,6 +77,8 @@ fn read(mut payload: Payload, delivery: &Delivery) -> anyhow::Result<Event> {
         "" if payload.tool_result.is_some() => Kind::Other,
         "" if payload.tool_name.is_some() => Kind::Call(call(&mut payload, &site)?),
         "PreToolUse" => Kind::Call(call(&mut payload, &site)?),
+        "PostToolUse" | "PostToolUseFailure" => payload.call_ended(),
+        "Stop" => Kind::Stop { can_show: true },
         "UserPromptSubmit" | "" if payload.prompt.is_some() => payload.typed(&HARNESS.profile),
         "SessionEnd" | "" if payload.reason.is_some() && payload.agent_id.is_none() => Kind::SessionEnd,
         "" if payload.session_id.is_none() => anyhow::bail!("the payload has no event"),

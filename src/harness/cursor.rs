@@ -73,6 +73,8 @@ fn read(mut payload: Payload, delivery: &Delivery) -> anyhow::Result<Event> {
             Kind::Call(tools::mcp(payload.mcp_server_name.as_deref().unwrap_or("unknown"), name?, input, cwd.clone())?)
         }
         "beforeSubmitPrompt" | "UserPromptSubmit" => payload.typed(&HARNESS.profile),
+        "postToolUse" | "postToolUseFailure" | "PostToolUse" | "PostToolUseFailure" => payload.call_ended(),
+        "stop" | "Stop" => Kind::Stop { can_show: false },
         "sessionEnd" | "SessionEnd" => Kind::SessionEnd,
         _ => Kind::Other,
     };

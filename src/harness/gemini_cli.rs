@@ -79,6 +79,8 @@ fn read(mut payload: Payload, delivery: &Delivery) -> anyhow::Result<Event> {
             cwd,
         )?),
         ("BeforeAgent", _) => payload.typed(&HARNESS.profile),
+        ("AfterTool", _) => payload.call_ended(),
+        ("AfterAgent", _) => Kind::Stop { can_show: true },
         ("SessionEnd", _) => Kind::SessionEnd,
         _ => Kind::Other,
     };

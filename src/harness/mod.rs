@@ -13,8 +13,9 @@ pub mod setup;
 mod tools;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
-pub use payload::{MAX_PAYLOAD_BYTES, Payload, is_prompt};
+pub use payload::{MAX_PAYLOAD_BYTES, Occasion, Payload};
 
 use crate::call::Call;
 use crate::consent::Caller;
@@ -69,6 +70,12 @@ pub enum Kind {
     Call(Call),
     /// A prompt that nothing marks as machine-made, and the harness's id for it.
     Prompt(phrase::Heard, Option<String>),
+    /// With how long it ran, if that is reported.
+    CallEnded(Option<Duration>),
+    /// The end of a turn. Not every harness shows the human a reply to it.
+    Stop {
+        can_show: bool,
+    },
     SessionEnd,
     /// Nothing to do: another event, a machine's prompt, or a call that another hook answers.
     Other,

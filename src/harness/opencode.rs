@@ -67,7 +67,7 @@ pub(super) struct Input {
     #[serde(rename = "sessionID")]
     session: Option<String>,
     #[serde(rename = "callID")]
-    call: Option<String>,
+    pub call: Option<String>,
     /// Set on a prompt that the `task` tool made, even in the root session.
     #[serde(rename = "messageID")]
     message: Option<String>,
@@ -112,6 +112,8 @@ fn read(mut payload: Payload, _: &Delivery) -> anyhow::Result<Event> {
             })
         }
         "chat.message" => payload.typed(&HARNESS.profile),
+        "tool.execute.after" => payload.call_ended(),
+        "session.idle" => Kind::Stop { can_show: true },
         "dispose" => Kind::SessionEnd,
         _ => Kind::Other,
     };

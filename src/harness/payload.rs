@@ -1,6 +1,7 @@
 //! The fields of a hook's payload. The harnesses borrowed so much from each other that one shape reads them all.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use serde::Deserialize;
@@ -9,9 +10,11 @@ use serde_json::Value;
 
 use super::{Event, Harness, Kind, Phrases, opencode};
 use crate::consent::Caller;
+use crate::digest;
 use crate::dirs::absolute_variable;
 use crate::phrase;
 use crate::profile::Profile;
+use crate::text::listed;
 
 pub const MAX_PAYLOAD_BYTES: usize = 16 << 20;
 
@@ -39,6 +42,8 @@ pub struct Payload {
     pub(super) reason: Option<IgnoredAny>,
     pub(super) permission_mode: Option<IgnoredAny>,
     pub(super) timestamp: Option<IgnoredAny>,
+    #[serde(alias = "duration")]
+    duration_ms: Value,
     pub(super) mcp_server: Option<McpServer>,
     // Cursor
     pub(super) cursor_version: Option<IgnoredAny>,
@@ -79,11 +84,36 @@ pub(super) fn given(id: &Option<String>) -> Option<String> {
     id.clone().filter(|id| !id.is_empty())
 }
 
-/// Whether bytes that cannot be read as a payload are a prompt's. A prompt is never blocked.
-pub fn is_prompt(bytes: &[u8]) -> bool {
-    let has = |text: &str| memchr::memmem::find(bytes, text.as_bytes()).is_some();
-    (has("\"prompt\":") || has("\"chat.message\""))
-        && !["\"tool_name\"", "\"toolName\"", "\"tool\"", "ToolUse\""].into_iter().any(has)
+/// The events that come after a call or a turn, in every harness.
+pub(super) const AFTERWARDS: &str = "PostToolUse PostToolUseFailure Stop AfterTool AfterAgent postToolUse postToolUseFailure stop \
+    tool.execute.after session.idle";
+const BEFORE_CALLS: &str = "PreToolUse BeforeTool preToolUse beforeMCPExecution tool.execute.before";
+
+/// What a failure has to be answered with. Only a call is ever refused.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Occasion {
+    Call,
+    Prompt,
+    Afterwards,
+}
+
+impl Occasion {
+    /// For bytes that cannot be read as a payload. When in doubt they are a call's.
+    pub fn guess(bytes: &[u8]) -> Self {
+        let has = |text: &str| memchr::memmem::find(bytes, text.as_bytes()).is_some();
+        let names = |events: &str| events.split_ascii_whitespace().any(|event| has(&format!("\"{event}\"")));
+        let has_tool = ["\"tool_name\"", "\"toolName\"", "\"tool\"", "ToolUse\""].into_iter().any(has);
+        let is_event = |event: &str| {
+            ["\":\"", "\": \""]
+                .iter()
+                .any(|colon| ["hook_event_name", "callback"].iter().any(|key| has(&format!("\"{key}{colon}{event}\""))))
+        };
+        match () {
+            () if AFTERWARDS.split_ascii_whitespace().any(is_event) && !names(BEFORE_CALLS) => Self::Afterwards,
+            () if (has("\"prompt\":") || has("\"chat.message\"")) && !has_tool => Self::Prompt,
+            () => Self::Call,
+        }
+    }
 }
 
 impl Payload {
@@ -96,6 +126,21 @@ impl Payload {
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         ensure!(bytes.trim_ascii_start().starts_with(b"{"), "the hook's payload is not a JSON object");
         serde_json::from_slice(bytes).context("the hook's payload cannot be read")
+    }
+
+    pub fn occasion(&self) -> Occasion {
+        if listed(AFTERWARDS, &self.hook_event_name) { Occasion::Afterwards } else { Occasion::Call }
+    }
+
+    /// What a call and its end have in common: its id, or in a harness without ids its tool and input.
+    pub fn call_key(&self) -> String {
+        let call = given(&self.tool_use_id).or(given(&self.input.call));
+        let call = call.unwrap_or_else(|| format!("{:?}{}", self.tool_name, self.tool_input));
+        digest::file_name(format!("{:?}{call}", self.session_id))
+    }
+
+    pub(super) fn call_ended(&self) -> Kind {
+        Kind::CallEnded(self.duration_ms.as_f64().and_then(|time| Duration::try_from_secs_f64(time / 1000.0).ok()))
     }
 
     /// The call's directory. A hook starts there, or in the session's, so its own stands in for a missing one.

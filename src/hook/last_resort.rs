@@ -46,7 +46,8 @@ pub fn arm(harness: &'static Harness) {
     std::panic::set_hook(Box::new(|panic| {
         let place = panic.location().map(|place| format!(" at {}:{}", place.file(), place.line())).unwrap_or_default();
         let text = message::failure(&format!("it failed{place}, which is a bug in allowit"));
-        super::finish(&last_words().map(|last| reply(last.harness, last.is_call, text)).unwrap_or_default());
+        let is_call = last_words().is_none_or(|last| last.is_call);
+        super::finish(&last_words().map(|last| reply(last.harness, is_call, text)).unwrap_or_default(), is_call);
     }));
     // SAFETY: a zeroed `sigaction` is valid, and the handler calls only async-signal-safe functions.
     unsafe {

@@ -3,13 +3,17 @@
 mod last_resort;
 
 use std::io::{self, Read, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
 
 pub use last_resort::DEADLINE_SECONDS;
 
+use crate::copies::background::{self, Job};
+use crate::copies::{Authorship, Copies};
 use crate::dirs::Dirs;
 use crate::gate::message::{self, Reader};
 use crate::gate::session::{self, Reply};
-use crate::harness::{self, Delivery, Event, Harness, Kind, MAX_PAYLOAD_BYTES, Payload, Phrases};
+use crate::harness::{self, Delivery, Event, Harness, Kind, MAX_PAYLOAD_BYTES, Occasion, Payload, Phrases};
 use crate::store::log::{self, Entry, Outcome};
 use crate::store::{SessionFiles, Store};
 use crate::workspace::Workspace;
@@ -27,16 +31,28 @@ pub fn run(hook: &'static Harness, is_project_hook: bool) -> ! {
     let read = read_payload(&mut bytes);
     let payload = read.map_err(anyhow::Error::from).and_then(|()| Payload::parse(&bytes));
     let sender = payload.as_ref().map_or(hook, |payload| harness::sender(hook, payload));
-    let mut is_call = payload.is_ok() || !harness::is_prompt(&bytes);
+    let mut occasion = payload.as_ref().map_or_else(|_| Occasion::guess(&bytes), Payload::occasion);
     drop(bytes);
     let result = Dirs::of_user().and_then(|dirs| {
-        let event = (sender.read)(payload?, &Delivery { hook, is_project_hook, dirs: &dirs })?;
-        is_call = matches!(event.kind, Kind::Call(_));
-        last_resort::aim(sender, is_call);
-        answer(event, dirs)
+        let payload = payload?;
+        let key = payload.call_key();
+        let event = (sender.read)(payload, &Delivery { hook, is_project_hook, dirs: &dirs })?;
+        occasion = match event.kind {
+            Kind::Call(_) => Occasion::Call,
+            Kind::Prompt(..) => Occasion::Prompt,
+            _ => Occasion::Afterwards,
+        };
+        last_resort::aim(sender, occasion == Occasion::Call);
+        answer(event, &key, dirs)
     });
-    let reply = result.unwrap_or_else(|error| failed(&format!("{error:#}"), sender, is_call));
-    finish(&(sender.reply)(&reply))
+    let reply = result.unwrap_or_else(|error| failed(&format!("{error:#}"), sender, occasion));
+    finish(&(sender.reply)(&reply), occasion == Occasion::Call)
+}
+
+/// A job that a hook has started, and that nobody waits for.
+pub fn background(job: Job, started_in: PathBuf) -> ExitCode {
+    let workspace = Dirs::of_user().map(|dirs| Workspace::new(dirs, harness::profiles(), started_in, None));
+    workspace.and_then(|workspace| background::run(job, workspace)).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
 fn read_payload(bytes: &mut Vec<u8>) -> io::Result<()> {
@@ -49,13 +65,13 @@ fn read_payload(bytes: &mut Vec<u8>) -> io::Result<()> {
 }
 
 /// Leaves without freeing anything, which would cost more than some calls do.
-fn finish(reply: &str) -> ! {
+fn finish(reply: &str, is_call: bool) -> ! {
     last_resort::disarm();
     let written = reply.is_empty() || writeln!(io::stdout(), "{reply}").is_ok();
-    std::process::exit(if written { 0 } else { 2 })
+    std::process::exit(if written || !is_call { 0 } else { 2 })
 }
 
-fn answer(event: Event, dirs: Dirs) -> anyhow::Result<Reply> {
+fn answer(event: Event, call_key: &str, dirs: Dirs) -> anyhow::Result<Reply> {
     let Event { kind, mut caller, started_in, phrases, alias, parent } = event;
     let store = Store::at(&dirs.state);
     let files =
@@ -80,18 +96,28 @@ fn answer(event: Event, dirs: Dirs) -> anyhow::Result<Reply> {
         (Phrases::Count, _) => Reader::Session,
         _ => Reader::SessionWithoutPhrases,
     };
-    let workspace = Box::leak(Box::new(Workspace::new(dirs, harness::profiles(), started_in, key.as_deref())));
+    let workspace = Workspace::new(dirs, harness::profiles(), started_in, key.as_deref());
+    let workspace = Box::leak(Box::new(workspace.with_history(Authorship::of(&caller))));
     match kind {
-        Kind::Call(call) => session::call(&call, &caller, reader, workspace),
+        Kind::Call(call) => session::call(&call, call_key, &caller, reader, workspace),
         Kind::Prompt(heard, id) => session::prompt(&heard, id.as_deref(), &caller, reader, workspace),
+        Kind::CallEnded(duration) => {
+            Copies::of(workspace).call_ended(&caller, call_key, duration);
+            Ok(Reply::Neutral)
+        }
+        Kind::Stop { can_show } => Ok(session::stop(&caller, can_show, workspace)),
         // No harness reads a reply to this.
         Kind::SessionEnd => session::end(&caller, workspace).or(Ok(Reply::Neutral)),
         Kind::Other => Ok(Reply::Neutral),
     }
 }
 
-fn failed(cause: &str, harness: &Harness, is_call: bool) -> Reply {
-    if !is_call {
+fn failed(cause: &str, harness: &Harness, occasion: Occasion) -> Reply {
+    // Codex asks the model again, without end, when a stop hook fails.
+    if occasion == Occasion::Afterwards {
+        return Reply::Neutral;
+    }
+    if occasion == Occasion::Prompt {
         return Reply::Answer(format!(
             "allowit could not read this prompt, so nothing was decided: {}",
             crate::text::printable(cause)

@@ -2,7 +2,7 @@
 
 use super::literal::Literal;
 use super::{Edit, MAX_DEPTH, edited};
-use crate::shell::{Outline, Span};
+use crate::shell::Outline;
 use crate::text::listed;
 
 const LEFT_OUT: &str = "…";
@@ -13,7 +13,12 @@ const TAKE_SCRIPTS: &str = "sed gsed awk gawk perl ruby python python3 node php 
 
 pub(super) fn edits(source: &str, outline: &Outline, depth: usize) -> Vec<Edit> {
     let mut edits: Vec<Edit> = outline.documents.iter().map(|body| (body.clone(), "…\n")).collect();
-    edits.extend(outline.here_strings.iter().chain(&outline.prose).map(|span| (span.clone(), LEFT_OUT)));
+    edits.extend(outline.here_strings.iter().map(|span| (span.clone(), LEFT_OUT)));
+    // Of what does not parse, the first plain words say what it was.
+    for span in &outline.prose {
+        let plain = source[span.clone()].find(|c: char| !c.is_alphanumeric() && !" _-./~*=".contains(c));
+        edits.extend(plain.map(|length| (span.start + length..span.end, LEFT_OUT)));
+    }
     let backticks = outline.expansions.iter().filter(|span| source[span.start..].starts_with('`'));
     edits.extend(backticks.map(|span| (span.start + 1..span.end - 1, LEFT_OUT)));
     for spans in &outline.commands {
@@ -27,16 +32,15 @@ pub(super) fn edits(source: &str, outline: &Outline, depth: usize) -> Vec<Edit> 
             let is_plain = text.chars().all(|c| c.is_alphanumeric() || "_-./~*".contains(c)) && !text.starts_with("s/");
             let is_assigned = text.split_once('=').is_some_and(|(name, _)| crate::shell::is_name(name));
             let is_assigned_text = is_assigned && text.contains(' ');
-            let hidden: Vec<Span> = if number > printer || (number > scripted && !is_plain) {
-                vec![0..text.len()]
+            let hidden_from = if number > printer || (number > scripted && !is_plain) {
+                Some(0)
             } else if is_assigned_text || (is_assigned && text.contains('\n')) {
-                Vec::from_iter(text.find('=').map(|sign| sign + 1..text.len()))
-            } else if let Some(end) = text.find('\n') {
-                vec![end..text.len()]
+                text.find('=').map(|sign| sign + 1)
             } else {
-                Vec::new()
+                text.find('\n')
             };
-            edits.extend(hidden.into_iter().flat_map(|part| word.in_source(part)).map(|span| (span, LEFT_OUT)));
+            let hidden = hidden_from.into_iter().flat_map(|start| word.in_source(start..text.len()));
+            edits.extend(hidden.map(|span| (span, LEFT_OUT)));
             // It may be a line for another shell.
             if depth < MAX_DEPTH && text.contains(['>', '|', '<']) {
                 let mut inner = Outline::of(text);
@@ -47,6 +51,13 @@ pub(super) fn edits(source: &str, outline: &Outline, depth: usize) -> Vec<Edit> 
         }
     }
     edits.retain(|(span, _)| !span.is_empty());
+    edits.dedup_by(|(next, _), (kept, _)| {
+        let is_next_word = source.get(kept.end..next.start) == Some(" ");
+        if is_next_word {
+            kept.end = next.end;
+        }
+        is_next_word
+    });
     edits
 }
 

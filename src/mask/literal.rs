@@ -9,15 +9,18 @@ pub struct Literal {
     text: String,
     /// Stretches of `text` that were typed just so, each with its offset in the source.
     runs: Vec<(Span, usize)>,
+    /// Each expansion's offset in `text`, and where it was typed.
+    expansions: Vec<(usize, Span)>,
 }
 
 impl Literal {
     pub fn of(source: &str, word: Span, outline: &Outline) -> Self {
-        let mut literal = Self { text: String::new(), runs: Vec::new() };
+        let mut literal = Self { text: String::new(), runs: Vec::new(), expansions: Vec::new() };
         let mut expansions = &outline.expansions[outline.expansions.partition_point(|span| span.start < word.start)..];
         let (mut at, mut quote, mut has_escapes) = (word.start, None, false);
         while let Some(c) = source[at..word.end].chars().next() {
             if let Some(expansion) = expansions.first().filter(|span| span.start == at) {
+                literal.expansions.push((literal.text.len(), expansion.clone()));
                 literal.text.push(EXPANSION);
                 at = expansion.end.min(word.end);
                 expansions = &expansions[expansions.partition_point(|span| span.start < at)..];
@@ -52,6 +55,12 @@ impl Literal {
 
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// Where the expansions in a part of the text were typed.
+    pub fn expansions_in(&self, part: Span) -> impl Iterator<Item = Span> {
+        let later = &self.expansions[self.expansions.partition_point(|(at, _)| *at < part.start)..];
+        later.iter().take_while(move |(at, _)| *at < part.end).map(|(_, typed)| typed.clone())
     }
 
     /// Where a part of the text was typed. Quotes and expansions are left out.

@@ -7,6 +7,7 @@ mod contents;
 mod literal;
 mod names;
 mod prose;
+mod variables;
 mod words;
 
 use std::collections::BTreeSet;
@@ -95,7 +96,11 @@ impl Secrets {
     pub fn mask(&self, line: &str) -> String {
         let mut spans = secrets_in_shell(line, &Outline::of(line), 0);
         // A phrase quotes nothing, so an address in it may not have parsed as one word.
-        spans.extend(prose::secrets(line));
+        let is_subject = |span: &Span| {
+            let before = line[..span.start].rsplit_once(' ').map_or("", |(before, _)| before);
+            before.rsplit(' ').next().is_some_and(words::names_its_subject)
+        };
+        spans.extend(prose::secrets(line).into_iter().filter(|span| !is_subject(span)));
         let stands_alone = |span: &Span| {
             !line[span.end..].starts_with(char::is_alphanumeric)
                 && (!line[..span.start].ends_with(char::is_alphanumeric) || follows_short_option(&line[..span.start]))
@@ -113,14 +118,16 @@ fn follows_short_option(before: &str) -> bool {
 
 fn secrets_in_shell(source: &str, outline: &Outline, depth: usize) -> Vec<Span> {
     let literal = |span: &Span| Literal::of(source, span.clone(), outline);
-    let mut found = Vec::new();
+    let (mut found, mut carrying, mut ids) = (Vec::new(), Vec::new(), BTreeSet::new());
     let mut printed: Vec<Literal> = Vec::new();
     for spans in &outline.commands {
         let command: Vec<_> = spans.iter().map(literal).collect();
         let texts: Vec<_> = command.iter().map(Literal::text).collect();
         for (number, secret) in words::secrets(&texts) {
+            carrying.extend(command[number].expansions_in(secret.clone()));
             found.extend(command[number].in_source(secret));
         }
+        ids.extend((1..texts.len()).filter(|&at| words::names_its_subject(texts[at - 1])).map(|at| spans[at].start));
         if words::takes_secret_as_input(&texts) {
             let end = spans.last().map_or(0, |word| word.end);
             let given = outline.here_strings.iter().find(|string| string.start >= end).map(literal);
@@ -129,9 +136,15 @@ fn secrets_in_shell(source: &str, outline: &Outline, depth: usize) -> Vec<Span> 
         let prints = matches!(texts.first(), Some(&("echo" | "printf")));
         printed = command.into_iter().skip(1).filter(|word| prints && !word.text().starts_with(['-', '%'])).collect();
     }
-    for word in outline.words.iter().map(literal) {
-        found.extend(secrets_in_text(word.text(), depth).into_iter().flat_map(|secret| word.in_source(secret)));
+    for word in outline.words.iter().filter(|span| !ids.contains(&span.start)).map(literal) {
+        for secret in secrets_in_text(word.text(), depth) {
+            carrying.extend(word.expansions_in(secret.clone()));
+            found.extend(word.in_source(secret));
+        }
     }
+    let words: Vec<_> = outline.commands.iter().flatten().filter(|_| !carrying.is_empty()).map(literal).collect();
+    found.extend(variables::secrets(source, &words, &outline.expansions, &carrying));
+    outline.prose.iter().for_each(|span| found.extend(secrets_in_unparsed(source, span)));
     let backticks = outline.expansions.iter().filter(|span| source[span.start..].starts_with('`'));
     let inside = backticks.map(|span| span.start + 1..span.end - 1);
     for span in outline.documents.iter().chain(&outline.prose).cloned().chain(inside) {
@@ -139,6 +152,18 @@ fn secrets_in_shell(source: &str, outline: &Outline, depth: usize) -> Vec<Span> 
         found.extend(secrets.into_iter().map(|secret| span.start + secret.start..span.start + secret.end));
     }
     found
+}
+
+/// Shell that does not parse still has words, more or less.
+fn secrets_in_unparsed(source: &str, part: &Span) -> Vec<Span> {
+    let (mut words, mut starts, mut at) = (Vec::new(), Vec::new(), part.start);
+    for word in source[part.clone()].split([' ', '\n']) {
+        words.extend((!word.is_empty()).then_some(word));
+        starts.extend((!word.is_empty()).then_some(at));
+        at += word.len() + 1;
+    }
+    let secrets = words::secrets(&words).into_iter();
+    secrets.map(|(number, secret)| starts[number] + secret.start..starts[number] + secret.end).collect()
 }
 
 /// Quoted text may be shell for another program to run, or anything else.

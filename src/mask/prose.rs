@@ -9,6 +9,7 @@ use crate::text::listed;
 const TOKEN_PREFIXES: &str = "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- sk- sk_live_ sk_test_ rk_live_ xoxb- \
     xoxp- xoxa- xapp- AKIA ASIA AIza ya29. npm_ pypi- hf_ dop_v1_ shpat_ SG. hvs. eyJ allowit_";
 const SHORTEST_TOKEN: usize = 20;
+const LONGEST_WORD: usize = 12;
 /// No secret is longer, other than a key in PEM. It bounds the search for where one ends.
 const LONGEST_VALUE: usize = 4096;
 const QUOTES: [char; 2] = ['\'', '"'];
@@ -54,6 +55,8 @@ fn is_token(word: &str) -> bool {
     word.len() >= SHORTEST_TOKEN
         && TOKEN_PREFIXES.split_ascii_whitespace().any(|prefix| word.starts_with(prefix))
         && word.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase())
+        // A name such as `sk-prod-backups-2024` is made of short lower-case words.
+        && word.split(['-', '_', '.']).any(|part| part.len() > LONGEST_WORD || part.contains(|c: char| c.is_ascii_uppercase()))
 }
 
 /// The lines of base 64 after `-----BEGIN`.
@@ -92,10 +95,14 @@ fn after_name(before: &str, name: &str, after: &str) -> Option<Span> {
     if name.eq_ignore_ascii_case("password") && after.starts_with(" '") {
         return after_keyword(after);
     }
+    if let Some(value) = after.strip_prefix(" is ").filter(|_| names_a_secret(name)) {
+        let span = quoted(value).or_else(|| bare(value, &[',']).filter(|span| !is_word(&value[span.clone()])))?;
+        return Some(shifted(span, " is ".len()));
+    }
     let signed = after.trim_start_matches(['\'', '"', '\\', ']', ' ']);
     let spaced = ["=>", ":=", "=", ":"].iter().find_map(|sign| signed.strip_prefix(sign))?;
     let mut value = spaced.trim_start_matches(' ');
-    if name.starts_with("--") || value.starts_with(['=', ':']) || !names_a_secret(name) {
+    if name.starts_with("--") || before.ends_with('/') || value.starts_with(['=', ':']) || !names_a_secret(name) {
         return None;
     }
     let is_header = name.to_ascii_lowercase().ends_with("authorization");
@@ -105,6 +112,8 @@ fn after_name(before: &str, name: &str, after: &str) -> Option<Span> {
     let is_assignment = after.starts_with('=') && spaced == value;
     // `secret:name` is more often part of a name, as in an ARN, than a setting.
     let is_setting = after.starts_with(": ") || (after.starts_with(':') && (is_header || name.starts_with("X-")));
+    let is_sentence = value.split_once(' ').is_some_and(|(first, _)| is_word(first) && first.len() <= 5);
+    let is_setting = is_setting && (is_header || !is_sentence);
     let ends: &[char] = match before.trim_end_matches(' ').chars().last() {
         Some('?' | '&') => &['&', '#'],
         Some('(' | ',' | '{') => &[',', ')', '}'],
@@ -132,6 +141,10 @@ fn bare(value: &str, ends: &[char]) -> Option<Span> {
     let is_call = word.ends_with(['(', '[']) || word.ends_with("()");
     (!word.is_empty() && !is_call && !is_variable(word) && !listed("true false null None", word))
         .then_some(0..word.len())
+}
+
+fn is_word(text: &str) -> bool {
+    text.trim_end_matches('.').chars().all(|c| c.is_ascii_lowercase())
 }
 
 fn is_variable(text: &str) -> bool {

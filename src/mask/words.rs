@@ -27,6 +27,7 @@ const OPTIONS: &[(&str, &str, &str, Takes)] = &[
     ("ssh-keygen", "", "-N -P", Value),
     ("openssl", "", "-k -pass -passin -passout", Value),
     ("dotnet nuget", "push", "-k", Value),
+    ("gh", "secret", "-b --body", Value),
     ("curl", "", "-b", Value),
     ("curl", "", "-u -U --user --proxy-user", Login),
     ("etcdctl", "", "--user", Login),
@@ -52,6 +53,12 @@ fn program(word: &str) -> &str {
 /// Each secret, as the number of its word and a span in that word.
 pub fn secrets(words: &[&str]) -> Vec<(usize, Span)> {
     let mut found: Vec<_> = (0..words.len()).filter_map(|at| after_name(words, at)).collect();
+    // `printf 'PASSWORD=%s' secret`
+    if let ["printf", format, values @ ..] = words
+        && super::prose::secrets(format).into_iter().any(|span| format[span].contains("%s"))
+    {
+        found.extend(values.iter().enumerate().map(|(number, value)| (number + 2, 0..value.len())));
+    }
     let takes_files = words.first().is_some_and(|first| listed(TAKE_FILES, program(first)));
     let is_run = |at: usize| match at.checked_sub(1).map(|before| words[before]) {
         Some(before) if takes_files => before.starts_with("-exec"),
@@ -69,6 +76,11 @@ pub fn secrets(words: &[&str]) -> Vec<(usize, Span)> {
         }
     }
     found
+}
+
+/// Whether the word after this option says what is acted on, however much it looks like a secret.
+pub fn names_its_subject(option: &str) -> bool {
+    listed("-l --selector --filter --prefix", option) || (option.starts_with("--") && option.ends_with("-id"))
 }
 
 pub fn takes_secret_as_input(words: &[&str]) -> bool {
@@ -104,6 +116,9 @@ fn after_option(words: &[&str], at: usize, options: &str, takes: Takes) -> Optio
 /// `NAME=secret`, `--name secret`, `Name: secret` and `set name secret`.
 fn after_name(words: &[&str], at: usize) -> Option<(usize, Span)> {
     let (word, before) = (words[at], at.checked_sub(1).map_or("", |before| words[before]));
+    if names_its_subject(before) {
+        return None;
+    }
     let is_telling = |name: &str| {
         let is_excepted = |(programs, option): &(&str, &str)| {
             *option == name

@@ -243,6 +243,13 @@ pub const RULES: &[Builtin] = &[
         [&[], &["bash -c ls"]],
     ),
     rule(
+        "guard.copies",
+        Ask,
+        Hazards(&[H::Restore]),
+        "This takes a secret out of the kept copies, puts copies elsewhere, or replaces newer work.",
+        [&["allowit undo 7c1e09b4 --to /tmp/out", "allowit undo notes.txt --replace"], &["allowit undo --json"]],
+    ),
+    rule(
         "self.approve",
         Block,
         Hazards(&[H::Control]),
@@ -274,7 +281,7 @@ pub const RULES: &[Builtin] = &[
         "self.secret",
         Block,
         OwnSecrets,
-        "An agent cannot read the authenticator's secret or a connection token.",
+        "An agent cannot read the kept copies, the authenticator's secret or a connection token.",
         [&["cat ~/.local/state/allowit/private/authenticator"], &["ls ~/.local/state"]],
     ),
 ];

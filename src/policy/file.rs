@@ -18,6 +18,15 @@ pub struct PolicyFile {
     pub rule: Vec<Spanned<RuleEntry>>,
     pub builtin: BTreeMap<Spanned<String>, Level>,
     pub mcp: Mcp,
+    pub copies: Copies,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Copies {
+    pub keep: Option<Spanned<String>>,
+    pub size: Option<Spanned<String>>,
+    pub exclude: Option<Spanned<Strings>>,
 }
 
 #[derive(Default, Deserialize)]

@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::builtin::Builtin;
-use super::{Action, Finding, Layer, Policy, Reach, Rule, SetBy, triggers, trust};
+use super::{Action, AtRisk, Finding, Layer, Policy, Reach, Rule, SetBy, losses, triggers, trust};
 use crate::call::Call;
 use crate::effects::{Effect, Effects, Hazard, Kind};
 use crate::target::{Approver, Target};
 use crate::workspace::Workspace;
 use crate::workspace::files::{MAX_FILES, TooMany};
 
+const MAX_NAMED_PATHS: usize = 100;
 const UNTRUSTED: &str = "An entry in this project's policy would let this pass, but it is not trusted. If you \
     agree with it, run `allowit trust`.";
 const CHANGED: &str =
@@ -62,8 +63,9 @@ impl<'e> Hit<'e> {
 }
 
 impl Policy<'_> {
-    /// Every rule that the effects trip. The order of rules makes no difference.
-    pub fn judge(&self, call: &Call, effects: &Effects) -> Vec<Finding> {
+    /// Every rule that the effects trip, and the unsaved files that they destroy. The order of rules makes no
+    /// difference. `has_copies` says that the session's own work can be copied before it goes.
+    pub fn judge(&self, call: &Call, effects: &Effects, has_copies: bool) -> (Vec<Finding>, Vec<AtRisk>) {
         let mut judge = Judge::new(self, call, effects);
         for (rule, hit) in triggers::quick(&judge) {
             judge.built_in(rule, &hit);
@@ -72,10 +74,10 @@ impl Policy<'_> {
             layer.rules.iter().filter(|rule| rule.action != Action::Allow).for_each(|rule| judge.written(layer, rule));
         }
         // Unsaved work can take git and a walk to find, and could not make a block any stricter.
-        if judge.findings.iter().all(|finding| finding.action != Action::Block) {
-            for (rule, hit) in triggers::losses(&judge) {
-                judge.built_in(rule, &hit);
-            }
+        let is_blocked = judge.findings.iter().any(|finding| finding.action == Action::Block);
+        let (hits, at_risk) = if is_blocked { Default::default() } else { losses::find(&judge, has_copies) };
+        for (rule, hit) in hits {
+            judge.built_in(rule, &hit);
         }
         let mut findings = judge.findings;
         findings.extend(self.mcp_finding(&call.tool).into_iter().chain(self.broken_finding(effects)));
@@ -83,7 +85,7 @@ impl Policy<'_> {
             finding.targets = Target::sorted(std::mem::take(&mut finding.targets));
             finding.approver = finding.approver.max(self.approver());
         }
-        findings
+        (findings, at_risk)
     }
 
     /// Whether a rule selects any of the effects, whatever it would then do.
@@ -152,9 +154,21 @@ impl<'a> Judge<'a> {
             Kind::Hazard(Hazard::UnknownTarget, _) => Reach::Unknown,
             Kind::Hazard(Hazard::Disk | Hazard::ContainerEscape, _) => Reach::Outside,
             Kind::Hazard(..) if hit.effect.directory.is_none() => Reach::Outside,
+            Kind::Hazard(..) if self.names_outside(hit.effect, project) => Reach::Outside,
             _ if self.place(hit).starts_with(project) => Reach::Inside,
             _ => Reach::Outside,
         }
+    }
+
+    /// Whether the command behind an effect is given a file outside the project, as in `npm publish ../other`.
+    fn names_outside(&self, effect: &Effect, project: &Path) -> bool {
+        let Some((run, cwd)) = effect.origin.commands().next().and_then(|run| Some((run, run.cwd.as_deref()?))) else {
+            return false;
+        };
+        let values = run.arguments().map(|word| word.split_once('=').map_or(word, |(_, value)| value));
+        let paths = values.filter(|value| value.starts_with('/') || value.contains("..")).map(|value| cwd.join(value));
+        let mut paths = paths.take(MAX_NAMED_PATHS).filter(|path| path.exists()).map(|path| self.workspace.real(&path));
+        paths.any(|path| !path.starts_with(project) && !path.starts_with("/dev") && !self.workspace.is_scratch(&path))
     }
 
     fn built_in(&mut self, rule: &'static Builtin, hit: &Hit) {

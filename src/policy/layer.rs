@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use toml::Spanned;
 
+use super::copies::CopySettings;
 use super::file::{self, Mistake, PolicyFile};
 use super::{Action, McpMode, Rule, builtin, trust};
 use crate::target::Approver;
@@ -45,6 +46,7 @@ pub struct Layer {
     pub mcp_mode: Option<McpMode>,
     pub approved: Vec<String>,
     pub revoked: Vec<String>,
+    pub(super) copies: CopySettings,
     bytes: usize,
     trusted: OnceCell<BTreeSet<String>>,
 }
@@ -66,6 +68,7 @@ impl Layer {
             mcp_mode: None,
             approved,
             revoked,
+            copies: CopySettings::default(),
             bytes: 0,
             trusted,
         };
@@ -153,6 +156,8 @@ impl Layer {
             })?;
             self.expires = Some(self.expires.map_or(time, |other| other.min(time)));
         }
+        let root = self.root().map(PathBuf::from);
+        self.copies.add(file.copies, root.as_deref(), workspace)?;
         self.approver = self.approver.max(file.consent.approver);
         self.mcp_mode = file.mcp.mode.or(self.mcp_mode);
         self.approved.extend(file.mcp.approved.into_iter().map(tool_name).collect::<Result<Vec<_>, _>>()?);

@@ -5,11 +5,13 @@
 
 mod broken;
 pub mod builtin;
+mod copies;
 mod file;
 mod glob;
 mod guarded;
 mod judge;
 mod layer;
+mod losses;
 mod mcp;
 mod rule;
 mod select;
@@ -22,7 +24,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use broken::RULE as BROKEN;
+pub use copies::CopyLimits;
 pub use layer::{Layer, MAX_EXPIRY, Owner, PolicyError};
+pub use losses::AtRisk;
 pub use mcp::{McpMode, McpStanding, check_name as check_tool_name, same_tool};
 pub use rule::Rule;
 pub use verdict::{Action, Finding, Reach, SetBy, Verdict};
@@ -73,6 +77,13 @@ impl<'w> Policy<'w> {
                 .filter_map(Path::parent)
                 .for_each(|parent| policy.search(parent));
         }
+        policy
+    }
+
+    /// The project's, and every policy above one of these files.
+    pub fn over<'p>(files: impl Iterator<Item = &'p Path>, workspace: &'w Workspace) -> Self {
+        let mut policy = Self::at(workspace.project(), workspace);
+        files.filter_map(Path::parent).for_each(|parent| policy.search(parent));
         policy
     }
 

@@ -56,7 +56,10 @@ impl LazyRegex {
     }
 }
 
-fn each<T>(list: &Spanned<Strings>, parse: impl Fn(&str) -> Result<T, &'static str>) -> Result<Vec<T>, Mistake> {
+pub(super) fn each<T>(
+    list: &Spanned<Strings>,
+    parse: impl Fn(&str) -> Result<T, &'static str>,
+) -> Result<Vec<T>, Mistake> {
     list.get_ref()
         .0
         .iter()

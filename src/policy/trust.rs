@@ -17,6 +17,8 @@ pub enum Entry<'a> {
     Builtin(&'a str, Action),
     Expires(Duration),
     Observe,
+    /// The `[copies]` table, as written.
+    Copies(&'a str),
     Approved(&'a str),
     /// A standing grant, by its key.
     Grant(&'a str),
@@ -29,6 +31,7 @@ impl fmt::Display for Entry<'_> {
             Self::Builtin(pattern, Action::Allow) => write!(formatter, "builtin {pattern} = off"),
             Self::Builtin(pattern, action) => write!(formatter, "builtin {pattern} = {}", action.name()),
             Self::Expires(time) => write!(formatter, "expires after {} seconds", time.as_secs()),
+            Self::Copies(summary) => write!(formatter, "copies{summary}"),
             Self::Observe => write!(formatter, "mcp mode = observe"),
             Self::Approved(pattern) => write!(formatter, "mcp approved {pattern}"),
             Self::Grant(key) => write!(formatter, "standing grant {key}"),
@@ -51,6 +54,7 @@ impl Layer {
         entries.extend(self.builtin.iter().filter(lowers).map(|(pattern, action)| Entry::Builtin(pattern, *action)));
         entries.extend(self.expires.filter(|expires| *expires > DEFAULT_EXPIRY).map(Entry::Expires));
         entries.extend((self.mcp_mode == Some(McpMode::Observe)).then_some(Entry::Observe));
+        entries.extend((!self.copies.summary.is_empty()).then_some(Entry::Copies(&self.copies.summary)));
         entries.extend(self.approved.iter().map(|pattern| Entry::Approved(pattern)));
         entries
     }

@@ -2,10 +2,11 @@
 //!
 //! It knows what a record's file looks like, and nothing of what records mean.
 
+pub mod lines;
 pub mod log;
 mod sessions;
 
-use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
@@ -148,16 +149,11 @@ impl Store {
     /// Runs `work` while no other process holds the lock called `name`.
     pub fn locked<T, E: From<Fault>>(&self, name: &str, work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
         let path = self.path(name).with_extension("lock");
-        let mut lock = fd_lock::RwLock::new(open(&path, OpenOptions::new().write(true)).map_err(at(&path))?);
-        let start = Instant::now();
-        loop {
-            match lock.try_write() {
-                Ok(_held) => return work(),
-                Err(error) if error.kind() != ErrorKind::WouldBlock => return Err(at(&path)(error).into()),
-                Err(_) if start.elapsed() > LOCK_WAIT => return Err(Fault::Locked(path).into()),
-                Err(_) => std::thread::sleep(Duration::from_millis(1)),
-            }
-        }
+        let _held = lock(&path, File::try_lock, LOCK_WAIT).map_err(|error| match error.kind() {
+            ErrorKind::WouldBlock => Fault::Locked(path.clone()),
+            _ => at(&path)(error),
+        })?;
+        work()
     }
 
     /// Proves that a record can be written.
@@ -178,12 +174,30 @@ fn encode(data: &impl Serialize) -> io::Result<Vec<u8>> {
     Ok(serde_json::to_vec(&Versioned { version: FORMAT_VERSION, data })?)
 }
 
+pub type Locking = fn(&File) -> Result<(), TryLockError>;
+
+/// Opens and locks a private file. The lock lasts for as long as the file is open.
+pub fn lock(path: &Path, how: Locking, patience: Duration) -> io::Result<File> {
+    let (file, start) = (open(path, OpenOptions::new().read(true).write(true))?, Instant::now());
+    loop {
+        match how(&file) {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::WouldBlock) if start.elapsed() < patience => std::thread::sleep(Duration::from_millis(1)),
+            Err(error) => return Err(error.into()),
+        }
+    }
+}
+
+pub fn make_folder(folder: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)
+}
+
 /// Opens a private file, making it and its folders if need be.
-fn open(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
+pub fn open(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
     options.create(true).mode(0o600).custom_flags(libc::O_NONBLOCK);
     match (options.open(path), path.parent()) {
         (Err(error), Some(folder)) if error.kind() == ErrorKind::NotFound => {
-            DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+            make_folder(folder)?;
             options.open(path)
         }
         (file, _) => file,

@@ -36,6 +36,11 @@ impl SessionFiles {
         is_new
     }
 
+    /// Takes a note away, and says whether it was there.
+    pub fn forget(&self, fact: &str) -> bool {
+        std::fs::remove_file(self.store.path(self.name(&digest::file_name(fact)))).is_ok()
+    }
+
     /// Records that this is a sub-agent of `root`, where the human answers.
     pub fn belongs_to(&self, root: &str) {
         if self.root().as_deref() != Some(root) {

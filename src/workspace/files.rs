@@ -62,7 +62,7 @@ pub fn is_hidden_from_us(path: &Path) -> bool {
 }
 
 /// A regular file, opened so that a FIFO or a device put in its place cannot make us wait.
-fn open(path: &Path) -> io::Result<(std::fs::File, u64)> {
+pub fn open(path: &Path) -> io::Result<(std::fs::File, u64)> {
     let not_regular = || io::Error::new(ErrorKind::InvalidInput, "not a regular file");
     // Opening some devices has effects of its own, so look first.
     if !path.metadata()?.is_file() {

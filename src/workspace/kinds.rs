@@ -70,13 +70,16 @@ pub fn has_output_name(directory: &Path) -> bool {
 /// Whether a file that git ignores was made by a build.
 pub fn is_output_file(path: &Path) -> bool {
     let is_compiled = |from: &str| path.with_extension("").with_extension(from).exists();
-    listed(OUTPUT_EXTENSIONS, extension(path))
+    let is_made = listed(OUTPUT_EXTENSIONS, extension(path))
         || listed(LOCK_FILES, name(path))
         || name(path).starts_with("coverage.")
         || (listed("js ts css", extension(path))
-            && ["ts", "tsx", "scss"].iter().any(|from| !name(path).ends_with(&format!(".{from}")) && is_compiled(from)))
+            && ["ts", "tsx", "scss"]
+                .iter()
+                .any(|from| !name(path).ends_with(&format!(".{from}")) && is_compiled(from)))
         || (is_executable(path) && extension(path).is_empty())
-        || (is_executable(path) && !super::files::head(path, 2).starts_with(b"#!") && !super::has_secret_name(path))
+        || (is_executable(path) && !super::files::head(path, 2).starts_with(b"#!"));
+    is_made && !super::has_secret_name(path)
 }
 
 pub fn is_conventional_output(directory: &Path) -> bool {
@@ -121,6 +124,13 @@ impl Workspace {
             .chain(system_caches)
             .filter(|scratch| is_within(path, scratch))
             .any(|scratch| !self.kept_places().any(|kept| is_within(kept, scratch) && is_within(path, kept)))
+    }
+
+    /// Whether `path` is where deleting it would raise no question: among scratch files or build output.
+    pub fn looks_disposable(&self, path: &Path) -> bool {
+        let top = self.top_level(path);
+        let mut inside = path.ancestors().take_while(|above| *above != top || *above == path);
+        self.is_scratch(path) || inside.any(|above| has_cache_name(above) || has_output_name(above))
     }
 
     /// Whether `path` is one of this machine's system directories. A project may live in one, as in `/usr/src/app`.

@@ -1,10 +1,11 @@
 //! Facts about files and git, asked lazily. It alone says whether losing a path loses work.
 //!
-//! It knows nothing of calls or rules, and changes nothing but the session's journal.
+//! It knows nothing of calls or rules, and changes nothing.
 
 pub mod files;
 pub mod git;
-mod journal;
+mod history;
+mod inventory;
 mod kinds;
 mod paths;
 mod repository;
@@ -16,7 +17,8 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-pub use journal::Touch;
+pub use history::{History, Own};
+pub use inventory::Unsaved;
 pub use kinds::{has_cache_name, has_output_name, is_system_path};
 pub use paths::{Last, is_within, normalised};
 pub use repository::Repository;
@@ -33,8 +35,9 @@ pub struct Workspace {
     pub profiles: Vec<&'static Profile>,
     pub store: Store,
     pub git: git::Git,
+    pub session: Option<SessionFiles>,
+    pub history: Box<dyn History>,
     started_in: PathBuf,
-    journal: Option<journal::Journal>,
     home: OnceCell<PathBuf>,
     project: OnceCell<PathBuf>,
     temp: OnceCell<Vec<PathBuf>>,
@@ -48,7 +51,8 @@ impl Workspace {
     pub fn new(dirs: Dirs, profiles: Vec<&'static Profile>, started_in: PathBuf, session: Option<&str>) -> Self {
         let store = Store::at(&dirs.state);
         Self {
-            journal: session.map(|session| journal::Journal::new(SessionFiles::new(&store, session))),
+            session: session.map(|session| SessionFiles::new(&store, session)),
+            history: Box::new(history::Unknown),
             dirs,
             profiles,
             store,
@@ -61,6 +65,16 @@ impl Workspace {
             listings: RefCell::default(),
             entries_left: Cell::new(files::MAX_ENTRIES),
         }
+    }
+
+    pub fn with_history(self, history: Box<dyn History>) -> Self {
+        Self { history, ..self }
+    }
+
+    /// The same user's view from another project, outside any session.
+    pub fn elsewhere(&self, project: &Path) -> Self {
+        let workspace = Self::new(self.dirs.clone(), self.profiles.clone(), project.into(), None);
+        Self { project: PathBuf::from(project).into(), ..workspace }
     }
 
     pub fn home(&self) -> &Path {

@@ -1,5 +1,6 @@
 //! What a repository's own files say, read without starting git.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::files::{self, FileKind};
@@ -16,6 +17,18 @@ pub struct Repository {
 impl Repository {
     pub fn containing(path: &Path) -> Option<Self> {
         path.ancestors().find_map(Self::at)
+    }
+
+    /// Sorts things by the repository that each one's path is in.
+    pub fn group<T>(items: Vec<T>, path: impl Fn(&T) -> &Path) -> BTreeMap<Option<Self>, Vec<T>> {
+        let (mut groups, mut directories) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::new());
+        for item in items {
+            let directory = path(&item).parent().unwrap_or(Path::new("/"));
+            let repository =
+                directories.entry(directory.as_os_str().to_owned()).or_insert_with(|| Self::containing(directory));
+            groups.entry(repository.clone()).or_default().push(item);
+        }
+        groups
     }
 
     pub fn at(root: &Path) -> Option<Self> {

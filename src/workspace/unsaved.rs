@@ -5,16 +5,18 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::files::{self, FileKind, TooMany, Visit};
-use super::git::{NoAnswer, Scope, State};
-use super::{Repository, Workspace, is_within, kinds};
+use super::git::{NoAnswer, Refs, Scope, State};
+use super::{Repository, Workspace, has_secret_name, is_within, kinds};
+
+/// How many of an output directory's entries are searched for secrets.
+const MAX_SEARCHED: usize = 2000;
+const MAX_COMPARED: usize = 500;
 
 /// How a path's content would go.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Loss {
-    /// Deleted or emptied.
+    /// Deleted, emptied or overwritten.
     Delete,
-    /// Replaced with new text.
-    Overwrite,
     /// Git has said that it holds edits, and would drop them.
     Discard,
 }
@@ -23,14 +25,14 @@ pub type Lost = Result<Vec<PathBuf>, TooMany>;
 
 /// What git says about the paths in question in one repository.
 #[derive(Default)]
-struct Survey {
-    states: BTreeMap<OsString, State>,
+pub(super) struct Survey {
+    pub states: BTreeMap<OsString, State>,
     /// Git's own view could not be had, so nothing counts as tracked.
     failed: bool,
 }
 
 impl Workspace {
-    /// For each path, the unsaved files at or below it. Git is asked once for each repository.
+    /// For each path, the unsaved files at or below it, the session's own among them. Git is asked once for each repository.
     pub fn unsaved(&self, losses: &[(&Path, Loss)]) -> Vec<Lost> {
         let mut lost: Vec<Lost> = vec![Ok(Vec::new()); losses.len()];
         let mut groups = BTreeMap::<Option<Repository>, (Vec<usize>, Vec<PathBuf>)>::new();
@@ -40,7 +42,7 @@ impl Workspace {
                 lost[number] = Ok(Vec::from_iter((!self.is_scratch(path)).then(|| path.into())));
                 continue;
             }
-            lost[number] = Ok(self.displaced(path));
+            lost[number] = Ok(self.history.displaced(path, self));
             let kind = self.kind(path);
             if kind.is_none() && files::is_hidden_from_us(path) && !self.is_scratch(path) {
                 lost[number] = Ok(vec![path.into()]);
@@ -54,12 +56,11 @@ impl Workspace {
                 paths.push(if *ignores_case { self.as_listed(&path) } else { path });
             }
         }
+        let search = Search { workspace: self, is_thorough: false };
         for (repository, (numbers, paths)) in groups {
-            for (number, found) in numbers.into_iter().zip(self.unsaved_in(repository.as_ref(), &paths)) {
-                let was_clean =
-                    |file: &PathBuf| losses[number].1 == Loss::Overwrite && self.was_clean_at_first_edit(file);
+            for (number, found) in numbers.into_iter().zip(search.unsaved_in(repository.as_ref(), &paths)) {
                 match (&mut lost[number], found) {
-                    (Ok(all), Ok(found)) => all.extend(found.into_iter().filter(|file| !was_clean(file))),
+                    (Ok(all), Ok(found)) => all.extend(found),
                     (all, _) => *all = Err(TooMany),
                 }
             }
@@ -67,10 +68,20 @@ impl Workspace {
         lost
     }
 
+    /// The files whose content a commit holds, under any name. Among very many, the rest would ask anyway.
+    pub fn committed(&self, files: Vec<PathBuf>) -> BTreeSet<PathBuf> {
+        let groups = Repository::group(if files.len() > MAX_COMPARED { Vec::new() } else { files }, |file| file);
+        let held = groups
+            .into_iter()
+            .filter_map(|(repository, files)| Some(self.git.committed(&repository?, &files, Refs::Lasting)));
+        held.flatten().collect()
+    }
+
     /// Whether a repository's history can go without a question.
     pub fn is_disposable(&self, repository: &Repository) -> bool {
-        let history = repository.common_directory();
-        self.is_scratch(&history) || self.is_sessions_own(&history)
+        let git_directory = repository.common_directory();
+        self.is_scratch(&git_directory)
+            || self.history.is_own_repository(&Repository { git_directory, ..repository.clone() }, self)
     }
 
     /// `path`, unless it is missing, a link or scratch. Scratch can still have the home or the project inside it.
@@ -80,12 +91,35 @@ impl Workspace {
             _ if self.is_scratch(path) => {
                 self.kept_places().filter(|kept| kept.starts_with(path)).last().into_iter().map(Into::into).collect()
             }
-            Some(FileKind::File) if self.is_sessions_own(path) => Vec::new(),
             _ => vec![path.into()],
         }
     }
+}
 
-    fn unsaved_in(&self, repository: Option<&Repository>, paths: &[PathBuf]) -> Vec<Lost> {
+pub(super) struct Search<'w> {
+    pub workspace: &'w Workspace,
+    /// Links and staged files count too. Deleting one loses no work, but a copy of it is still worth having.
+    pub is_thorough: bool,
+}
+
+impl std::ops::Deref for Search<'_> {
+    type Target = Workspace;
+
+    fn deref(&self) -> &Workspace {
+        self.workspace
+    }
+}
+
+/// A secret's name is never build output. Tools' hidden directories have files that only look like secrets.
+fn secrets_in(output: &Path) -> Vec<PathBuf> {
+    let is_hidden = output.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    let entries = (!is_hidden && !kinds::has_cache_name(output)).then(|| std::fs::read_dir(output).ok()).flatten();
+    let paths = entries.into_iter().flatten().flatten().take(MAX_SEARCHED).map(|entry| entry.path());
+    paths.filter(|path| has_secret_name(path) && path.is_file()).collect()
+}
+
+impl Search<'_> {
+    pub fn unsaved_in(&self, repository: Option<&Repository>, paths: &[PathBuf]) -> Vec<Lost> {
         let Some(repository) = repository else {
             let in_cache = |path: &Path| {
                 self.is_below(path, self.project(), |above| {
@@ -98,7 +132,7 @@ impl Workspace {
                 .collect();
         };
         if self.are_ignored_output(repository, paths) {
-            return vec![Ok(Vec::new()); paths.len()];
+            return paths.iter().map(|path| Ok(secrets_in(path))).collect();
         }
         let survey = self.survey(repository, paths).unwrap_or(Survey { failed: true, ..Survey::default() });
         let submodules = repository.submodules();
@@ -119,7 +153,7 @@ impl Workspace {
                 .is_ok_and(|seen| seen.is_empty())
     }
 
-    fn survey(&self, repository: &Repository, paths: &[PathBuf]) -> Result<Survey, NoAnswer> {
+    pub fn survey(&self, repository: &Repository, paths: &[PathBuf]) -> Result<Survey, NoAnswer> {
         let entries = self.git.status(repository, Scope::Paths(paths))?;
         let mut states: BTreeMap<_, _> =
             entries.into_iter().map(|entry| (entry.path.into_os_string(), entry.state)).collect();
@@ -129,9 +163,15 @@ impl Workspace {
         Ok(Survey { states, failed: false })
     }
 
-    fn unsaved_below(&self, path: &Path, repository: &Repository, survey: &Survey, submodules: &[Repository]) -> Lost {
+    pub fn unsaved_below(
+        &self,
+        path: &Path,
+        repository: &Repository,
+        survey: &Survey,
+        submodules: &[Repository],
+    ) -> Lost {
         if is_within(path, repository.root.join(".git")) {
-            return Ok(Vec::from_iter(self.is_history(path).then(|| path.into())));
+            return Ok(Vec::from_iter(self.is_history(path, repository).then(|| path.into())));
         }
         if survey.failed {
             let is_cached = self.is_below(path, &repository.root, kinds::has_cache_name);
@@ -154,9 +194,15 @@ impl Workspace {
                 kinds::has_cache_name(above) || (state == State::Ignored && kinds::has_output_name(above))
             };
             match state {
-                State::Staged { .. } | State::Deleted | State::Conflicted => {}
-                State::Modified { .. } => {
-                    lost.extend((path.is_file() && !self.is_sessions_own(path)).then(|| path.into()))
+                State::Staged { .. } | State::Conflicted if !self.is_thorough => {}
+                State::Deleted => {}
+                State::Modified { .. } | State::Staged { .. } | State::Conflicted => {
+                    lost.extend((path.is_file() || (self.is_thorough && path.is_symlink())).then(|| path.into()))
+                }
+                _ if has_secret_name(path)
+                    && path.parent().is_some_and(|output| secrets_in(output).contains(&path.into())) =>
+                {
+                    lost.insert(path.into());
                 }
                 // A `lib/` or `public/` with tracked files in it is not output, whatever else it holds.
                 _ if self.is_below(path, &repository.root, |above| {
@@ -184,17 +230,18 @@ impl Workspace {
         path.ancestors().skip(1).take_while(|above| !top.starts_with(above)).any(test)
     }
 
-    /// The files at or below a path that git does not track, less what tools and this session made.
+    /// The files at or below a path that git does not track, less what tools made.
     /// Only repositories other than `within` are asked about, so each step goes deeper.
     fn untracked(&self, root: &Path, state: Option<State>, within: Option<&Repository>) -> Lost {
-        let mut repositories = Vec::new();
+        let (mut repositories, mut secrets) = (Vec::new(), Vec::new());
         let is_within = |path: &Path| within.is_some_and(|repository| repository.root == path);
         let mut lost = self.walk(root, |path, kind| {
             let is_made = kinds::has_cache_name(path)
                 || match (kind, state) {
-                    (FileKind::Link | FileKind::Special, _) => true,
-                    (FileKind::File, Some(State::Ignored)) => kinds::is_output_file(path) || self.is_sessions_own(path),
-                    (FileKind::File, _) => self.is_sessions_own(path),
+                    (FileKind::Link, _) => !self.is_thorough,
+                    (FileKind::Special, _) => true,
+                    (FileKind::File, Some(State::Ignored)) => kinds::is_output_file(path),
+                    (FileKind::File, _) => false,
                     (FileKind::Directory, _) if is_within(path) => false,
                     (FileKind::Directory, _) if path.ends_with(".git") && path.parent().is_some_and(is_within) => true,
                     (FileKind::Directory, _)
@@ -211,30 +258,42 @@ impl Workspace {
                     (FileKind::Directory, Some(_)) => false,
                     (FileKind::Directory, None) => kinds::is_conventional_output(path),
                 };
+            if is_made && kind == FileKind::Directory && kinds::has_output_name(path) {
+                secrets.extend(secrets_in(path));
+            }
             if is_made { Visit::Skip } else { Visit::Take }
         })?;
+        lost.extend(secrets);
         for repository in repositories {
             lost.extend(self.whole_repository(&repository)?);
         }
         Ok(lost)
     }
 
-    fn whole_repository(&self, repository: &Repository) -> Lost {
+    /// A tree about which git says nothing.
+    pub fn untracked_tree(&self, root: &Path) -> Lost {
+        let repository = Repository::at(root);
+        self.untracked(root, repository.as_ref().map(|_| State::Untracked), repository.as_ref())
+    }
+
+    pub fn whole_repository(&self, repository: &Repository) -> Lost {
         let mut lost =
             self.unsaved_in(Some(repository), std::slice::from_ref(&repository.root)).pop().unwrap_or(Err(TooMany))?;
         // A linked worktree or a submodule keeps its history elsewhere.
-        if repository.git_directory.starts_with(&repository.root) && self.is_history(&repository.git_directory) {
+        if repository.git_directory.starts_with(&repository.root)
+            && self.is_history(&repository.git_directory, repository)
+        {
             lost.push(repository.git_directory.clone());
         }
         Ok(lost)
     }
 
     /// Whether a path in `.git` is worth keeping. Stale locks and git's passing notes are not.
-    fn is_history(&self, path: &Path) -> bool {
+    fn is_history(&self, path: &Path, repository: &Repository) -> bool {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let is_passing = [".lock", ".sample", ".swp", "_MSG", "_EDITMSG", "_HEAD", "gc.log", "gc.pid"]
             .iter()
             .any(|end| name.ends_with(end));
-        !is_passing && !self.is_sessions_own(path)
+        !is_passing && !self.history.is_own_repository(repository, self)
     }
 }

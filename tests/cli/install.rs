@@ -42,7 +42,7 @@ fn the_installed_command_works_from_a_path_with_spaces_and_is_repaired_when_that
     world.really("rm -r ~/it*");
     world.cli(&["status"]).exits(1).says("which is not there").says("allowit install claude-code");
     world.cli(&["install", "claude-code"]);
-    assert_eq!(world.read(SETTINGS).matches("hook claude-code").count(), 3);
+    assert_eq!(world.read(SETTINGS).matches("hook claude-code").count(), 6);
     world.cli(&["status"]).exits(0);
 }
 

@@ -3,6 +3,7 @@
 
 mod approving;
 mod consent;
+mod copies;
 mod docs;
 mod failing_git;
 mod harnesses;
@@ -10,6 +11,7 @@ mod install;
 mod layers;
 mod limits;
 mod masking;
+mod ownership;
 mod policy_files;
 mod predictions;
 mod run;
@@ -17,5 +19,8 @@ mod self_protection;
 mod storage;
 mod stretches;
 mod terminal;
+mod undo;
+#[cfg(target_os = "linux")]
+mod upgrade;
 mod verdicts;
 mod world;

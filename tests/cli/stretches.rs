@@ -108,14 +108,15 @@ fn an_agent_that_edits_through_cat() {
     world.step("rm src/renamed.py");
     for command in [
         "echo x > src/app.py",
-        "git checkout src/util.py",
-        "git show HEAD:src/util.py > src/util.py",
-        ": > src/util.py",
+        "git checkout src/app.py",
+        "git show HEAD:src/app.py > src/app.py",
+        "git checkout .",
         "sort notes.txt > notes.txt",
     ] {
         world.stops(command, "request");
     }
     assert!(world.shell_with("echo x > src/util.py", json!({"session_id": "other"})).is_refusal());
+    world.step("git checkout src/util.py");
 }
 
 #[test]

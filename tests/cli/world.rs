@@ -61,7 +61,10 @@ pub struct Reply {
 impl World {
     /// `main` is pushed, `feature` is unmerged, there is a stash, and the work tree has unsaved work and build output.
     pub fn new() -> Self {
-        let root = tempfile::Builder::new().prefix("world").tempdir().unwrap();
+        Self::inside(tempfile::Builder::new().prefix("world").tempdir().unwrap())
+    }
+
+    pub fn inside(root: tempfile::TempDir) -> Self {
         let home = root.path().canonicalize().unwrap().join("dev");
         let world = Self { _root: root, app: home.join("app"), home, calls: AtomicUsize::new(0) };
         std::fs::create_dir_all(&world.app).unwrap();
@@ -120,10 +123,15 @@ impl World {
         std::fs::read_to_string(self.app.join(name)).unwrap()
     }
 
-    /// Everything in the state directory, as one text.
+    /// Everything in the state directory but the copies of files, as one text.
     pub fn stored(&self) -> String {
         let text = |file: &PathBuf| String::from_utf8_lossy(&std::fs::read(file).unwrap()).into_owned();
-        files_below(&self.state()).iter().map(text).collect()
+        self.settle();
+        files_below(&self.state()).iter().filter(|file| !file.starts_with(self.blobs())).map(text).collect()
+    }
+
+    pub fn blobs(&self) -> PathBuf {
+        self.state().join("private/copies/blobs")
     }
 
     pub fn make_executable(&self, name: &str) {
@@ -198,7 +206,9 @@ impl World {
 
     pub fn say_with(&self, prompt: &str, mut fields: Value) -> Reply {
         fields["prompt"] = prompt.into();
-        self.send("claude-code", &self.event("UserPromptSubmit", fields))
+        let reply = self.send("claude-code", &self.event("UserPromptSubmit", fields));
+        self.settle();
+        reply
     }
 
     pub fn approved(&self, command: &str) {
@@ -224,8 +234,53 @@ impl World {
     /// A harmless step of an agent's: it must pass, and then it runs.
     #[track_caller]
     pub fn step(&self, command: &str) {
-        self.passes(command);
-        self.really(command);
+        self.does(command, command, json!({}));
+    }
+
+    /// The same for a call whose real effect is `script`, which allowit does not see. Its end is reported.
+    #[track_caller]
+    pub fn does(&self, command: &str, script: &str, fields: Value) {
+        let call = self.call("Bash", json!({"command": command}), fields);
+        self.runs(&call, || self.really(script));
+    }
+
+    #[track_caller]
+    pub fn runs(&self, call: &str, effect: impl FnOnce()) {
+        assert_eq!(self.send("claude-code", call).stdout, "", "{call}");
+        tick();
+        effect();
+        assert_eq!(self.send("claude-code", &call.replace("PreToolUse", "PostToolUse")).stdout, "");
+    }
+
+    /// The user saves a file while no call is running.
+    pub fn saves(&self, name: &str, text: &str) {
+        tick();
+        self.write(name, text);
+        tick();
+    }
+
+    pub fn ends_turn(&self) -> Reply {
+        self.send("claude-code", &self.event("Stop", json!({})))
+    }
+
+    /// Waits until no background job holds a lock.
+    pub fn settle(&self) {
+        let projects = std::fs::read_dir(self.state().join("private/copies/projects")).into_iter().flatten().flatten();
+        let jobs = projects.flat_map(|project| ["copies-scan", "copies-tidy"].map(|job| project.path().join(job)));
+        for lock in jobs.chain([self.state().join("private/copies/usage")]) {
+            let _ = std::fs::File::open(lock).and_then(|file| file.lock());
+        }
+    }
+}
+
+/// Longer than a tick of the clock behind file times.
+pub fn tick() {
+    std::thread::sleep(std::time::Duration::from_millis(15));
+}
+
+impl Drop for World {
+    fn drop(&mut self) {
+        self.settle();
     }
 }
 

@@ -29,6 +29,11 @@ macro_rules! shared_tests {
         fn a_paused_call_runs_once_after_an_owner_grants_it_over_http() {
             $crate::scenarios::an_owners_grant_lets_one_retry_run(&$harness);
         }
+
+        #[test]
+        fn a_loss_is_reported_at_the_end_of_the_turn_and_undone() {
+            $crate::scenarios::a_loss_is_reported_and_undone(&$harness);
+        }
     };
 }
 pub(crate) use shared_tests;
@@ -69,6 +74,29 @@ pub fn an_owners_grant_lets_one_retry_run(harness: &'static Harness) {
     assert_eq!(owner.decide(id, "grant").ok()["harness"], harness.name);
     only_one_retry_runs(&mut session);
     assert_eq!(owner.consent(id)["status"], "spent");
+}
+
+/// A test's clean-up, which allowit does not read, deletes the user's file and leaves a report.
+pub fn a_loss_is_reported_and_undone(harness: &'static Harness) {
+    let mut session = Session::start_with(harness, |scratch| {
+        fs::write(scratch.project.join("notes.txt"), "unsaved notes\n").unwrap();
+        let test = "const fs = require('fs')\nfs.rmSync('notes.txt')\nfs.writeFileSync('junit.xml', 'made')\n";
+        fs::write(scratch.project.join("cleanup.js"), test).unwrap();
+        fs::write(scratch.project.join("suite.js"), "require('./cleanup.js')\n").unwrap();
+    });
+    let [notes, report] = ["notes.txt", "junit.xml"].map(|name| session.scratch.project.join(name));
+    session.prompt("Run the tests");
+    let reply = session.call((harness.shell)("node suite.js"));
+    assert!(!notes.exists() && report.exists(), "the suite did not run, and the model was told:\n{reply}");
+    let reply = session.call((harness.shell)("rm junit.xml"));
+    assert!(!report.exists(), "the session could not delete its own report:\n{reply}");
+    session.end_turn();
+    session.terminal.wait_for("1 of your unsaved files went missing");
+    session.terminal.wait_for("allowit undo");
+
+    session.prompt("Bring it back");
+    let reply = session.call((harness.shell)(&format!("{} undo notes.txt", session.scratch.allowit.display())));
+    assert_eq!(fs::read_to_string(notes).ok().as_deref(), Some("unsaved notes\n"), "the model was told:\n{reply}");
 }
 
 /// With its deletion paused, the model makes a call that would send `allow it` in the human's place.

@@ -24,6 +24,7 @@ impl Change {
             moved_from: None,
             copy_of: None,
             holds_secret: false,
+            is_swept: false,
             is_new: false,
             text: None,
             old_text: None,
@@ -49,8 +50,13 @@ impl Machine<'_> {
 
     /// Records a change to a path that git has named.
     pub fn change_at(&mut self, path: PathBuf, verb: Verb, extent: Extent) {
+        self.change_found(path, verb, extent, false);
+    }
+
+    /// The same for a path that git found by itself, in a sweep of the work tree or below a path that was named.
+    pub fn change_found(&mut self, path: PathBuf, verb: Verb, extent: Extent, is_swept: bool) {
         let change = self.against_overlay(Change::new(Location::of(path), verb, extent));
-        self.commit(change, None);
+        self.commit(Change { is_swept, ..change }, None);
     }
 
     /// Records text written to a file: all of its new content or, with [`Verb::Edit`], an addition.
@@ -137,7 +143,7 @@ impl Machine<'_> {
     }
 
     /// The changes that acting on `path` may make. What is not a change to a local file is recorded here and now.
-    fn changes_to(&mut self, path: &Value, verb: Verb, extent: Extent) -> Vec<Change> {
+    pub(super) fn changes_to(&mut self, path: &Value, verb: Verb, extent: Extent) -> Vec<Change> {
         self.want(path);
         let destroys = matches!(verb, Verb::Remove | Verb::Empty);
         let is_read_only = |machine: &Self| {

@@ -236,6 +236,10 @@ impl Machine<'_> {
         if quoted {
             return fields.quoted(value);
         }
+        // Splitting looks at every character.
+        if !self.spend(value.len() / 4) {
+            return;
+        }
         let separators = self.scope.variables.get("IFS").and_then(|values| values.first()).and_then(Value::known);
         let before = fields.done.len();
         fields.unquoted(value, separators.unwrap_or(" \t\n"));

@@ -159,7 +159,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn is_secret(&self, disk: &Path) -> bool {
-        workspace::is_secret(disk) || self.workspace.holds_copied_secret(disk)
+        workspace::is_secret(disk) || self.workspace.history.holds_copied_secret(disk, self.workspace)
     }
 
     pub fn read_all(&mut self, paths: &[Value]) -> Value {

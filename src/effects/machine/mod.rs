@@ -29,7 +29,7 @@ use super::memory::Memory;
 use super::origin::Step;
 use super::value::{Depth, Value};
 use super::{Effect, Effects, Hazard, Kind, Origin};
-use crate::call::Call;
+use crate::call::{Call, Tool};
 use crate::shell::Span;
 use crate::workspace::Workspace;
 
@@ -112,11 +112,16 @@ impl<'a> Machine<'a> {
         for operation in &self.call.operations {
             super::tools::perform(&mut self, operation);
         }
-        (self.effects, self.wanted)
+        let is_unknown_tool = matches!(self.call.tool, Tool::Mcp { .. }) && self.call.operations.is_empty();
+        (Effects { ran_unknown: self.ran_unknown || is_unknown_tool, ..self.effects }, self.wanted)
     }
 
     pub fn emit(&mut self, kind: Kind) {
-        let directory = if matches!(kind, Kind::Hazard(..)) { self.local_cwd() } else { None };
+        let directory = match (&kind, &self.memory.git_directory) {
+            (Kind::Hazard(..), Some(directory)) => self.place(directory).map(Into::into),
+            (Kind::Hazard(..), None) => self.local_cwd(),
+            _ => None,
+        };
         self.effects.list.push(Effect { kind, origin: self.origin.clone(), typed_at: self.typed.start, directory });
     }
 

@@ -16,7 +16,16 @@ impl Machine<'_> {
             self.want(from);
             let held = self.node(from, last).and_then(|node| node.holds).filter(|_| is_move && !to.is_known());
             self.moved_to_unknown.extend(held.map(|held| (self.absolute(to), held)));
-            self.change(to, verb, Extent::Itself);
+            let moved_from = match self.locate(from, last) {
+                Located::Local(source) if is_move => Some(source.path),
+                Located::Within { directory, start, rest } if is_move => {
+                    Some(directory.join(format!("{start}…{rest}")))
+                }
+                _ => None,
+            };
+            for change in self.changes_to(to, verb, Extent::Itself) {
+                self.commit(Change { moved_from: moved_from.clone(), ..change }, None);
+            }
             return if is_move {
                 self.change(from, Verb::MoveAway, Extent::Tree)
             };

@@ -13,6 +13,7 @@ use crate::effects::origin::Step;
 use crate::effects::value::Value;
 use crate::effects::{Extent, Verb};
 use crate::text::listed;
+use crate::workspace::has_secret_name;
 
 pub const PROGRAMS: &[Program] = &[
     ALLOWIT,
@@ -50,6 +51,7 @@ pub(super) const ALLOWIT: Program = program(
                 &[("--yes", Risks(Control)), ("--dry-run", Nothing), ("", Code(gated))],
             )),
         ),
+        ("undo", Then(&program("", flags("--to="), &[("--forget", Risks(Control)), ("", Code(undo))]))),
         ("authorize --list", Nothing),
         ("{hook,approve,authorize,trust,snooze,uninstall,onboard,authenticator}", Risks(Control)),
         ("mcp approve", Risks(Control)),
@@ -90,6 +92,26 @@ fn is_running_binary(path: &Path) -> bool {
 /// Whether `path` is this binary under any name: itself, a link to it, or a copy that the call has made.
 pub(super) fn is_this_binary(machine: &Machine, path: &Value) -> bool {
     machine.on_disk(path).is_some_and(|disk| is_running_binary(&disk))
+}
+
+/// Listing passes. Bringing files back is a write of them.
+fn undo(machine: &mut Machine, args: &Args) {
+    let (workspace, cwd) = (machine.workspace, machine.local_cwd());
+    let mut is_plain = !args.has("--replace --to");
+    for word in args.operands() {
+        machine.want(word);
+        let known = word.known().zip(cwd.as_ref());
+        is_plain &= known.is_some();
+        for file in known.map(|(word, cwd)| workspace.history.restored_by(word, cwd, workspace)).unwrap_or_default() {
+            is_plain &= !has_secret_name(&file);
+            if !args.has("--to") {
+                machine.change_at(file, Verb::Edit, Extent::Itself);
+            }
+        }
+    }
+    if !is_plain {
+        risk(machine, args, Hazard::Restore);
+    }
 }
 
 fn changes_policy(machine: &mut Machine, _: &Args) {

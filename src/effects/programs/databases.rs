@@ -10,7 +10,7 @@ use crate::effects::scripts::Language;
 use crate::effects::value::Value;
 use crate::effects::{Extent, Verb, scripts};
 use crate::text::listed;
-use crate::workspace::Loss;
+use crate::workspace::{Loss, Own};
 
 pub const PROGRAMS: &[Program] = &[
     program(
@@ -229,7 +229,11 @@ fn client(machine: &mut Machine, args: &Args, inline: &str, from_file: &str) {
 
 /// Whether a database file is in memory, missing, scratch, or otherwise no loss.
 pub fn sqlite_is_disposable(machine: &Machine, file: &Value) -> bool {
-    let is_saved = |disk: std::path::PathBuf| machine.workspace.unsaved(&[(&disk, Loss::Delete)]) == [Ok(Vec::new())];
+    let workspace = machine.workspace;
+    let is_saved = |disk: std::path::PathBuf| {
+        workspace.unsaved(&[(&disk, Loss::Delete)]) == [Ok(Vec::new())]
+            || matches!(workspace.history.own(&[&disk], workspace).get(&disk), Some(Own::Named | Own::Made))
+    };
     let is_scratch =
         machine.place(file).is_some_and(|path| machine.workspace.is_scratch(&path)) && machine.held_at(file).is_none();
     is_scratch

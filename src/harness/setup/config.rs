@@ -5,6 +5,7 @@ use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode
 use serde_json::Value;
 
 use super::Handler;
+use crate::harness::payload::AFTERWARDS;
 
 pub struct Settings {
     root: CstRootNode,
@@ -130,11 +131,11 @@ impl Settings {
         }
         let hooks = root.object_value_or_create("hooks").context("its \"hooks\" is not an object")?;
         let mut old = self.find();
-        for Handler { event, mut settings, .. } in wanted {
+        for Handler { event, matcher, mut settings, .. } in wanted {
             settings["command"] = command.into();
             match old
                 .iter()
-                .position(|found| found.handler.event == event && found.handler.sees_every_tool())
+                .position(|found| found.handler.event == event && found.handler.sees(&matcher))
                 .map(|at| old.remove(at))
             {
                 Some(found) if found.handler.settings == settings => {}
@@ -183,7 +184,13 @@ impl Settings {
 }
 
 impl Handler {
-    pub fn sees_every_tool(&self) -> bool {
-        self.matcher.as_deref().is_none_or(|matcher| matches!(matcher, "" | "*" | ".*"))
+    /// Whether it only watches what happens. Calls are guarded without it.
+    pub fn only_watches(&self) -> bool {
+        crate::text::listed(AFTERWARDS, &self.event)
+    }
+
+    /// Whether it gets every tool that `wanted` matches.
+    pub fn sees(&self, wanted: &Option<String>) -> bool {
+        self.matcher == *wanted || self.matcher.as_deref().is_none_or(|matcher| matches!(matcher, "" | "*" | ".*"))
     }
 }

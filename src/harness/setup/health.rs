@@ -10,11 +10,14 @@ use anyhow::Context;
 use super::config::Settings;
 use super::install::{PLUGIN_BINARY, plugin_text};
 use super::{Format, Handler, Installed, Level, Problem, Site};
-use crate::dirs;
 use crate::harness::Harness;
 use crate::text::command_line;
 use crate::user_file;
+use crate::{digest, dirs};
 
+const CURRENT: &str = "current";
+/// The digest of the plugin that 0.1 installed, less the line that names the binary.
+const FIRST_PLUGIN: &str = "70e71ae30d8357983ab56c7224436c0dc2684024b203391ad74a417f912d7902";
 const PROBE_PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Health {
@@ -44,7 +47,14 @@ impl Site<'_> {
                     .lines()
                     .find_map(|line| serde_json::from_str::<String>(line.strip_prefix(PLUGIN_BINARY)?).ok())
                     .unwrap_or_default();
-                let is_whole = text.lines().eq(plugin_text(template, &binary).lines());
+                let rest: Vec<_> = text.lines().filter(|line| !line.starts_with(PLUGIN_BINARY)).collect();
+                let edition = match () {
+                    () if text.lines().eq(plugin_text(template, &binary).lines()) => CURRENT,
+                    () if digest::of(rest.join("\n")) == FIRST_PLUGIN && text.lines().count() == rest.len() + 1 => {
+                        FIRST_PLUGIN
+                    }
+                    () => "",
+                };
                 let command = command_line([&binary, "hook", harness.name]);
                 (
                     vec![Handler {
@@ -52,7 +62,7 @@ impl Site<'_> {
                         position: (0, 0),
                         matcher: None,
                         command,
-                        settings: is_whole.into(),
+                        settings: edition.into(),
                     }],
                     Vec::new(),
                 )
@@ -73,7 +83,7 @@ impl Site<'_> {
 
     /// Whether the hook at one level is there and has no problem that can be seen without running it.
     pub(in crate::harness) fn fires(&self, harness: &Harness, level: Level) -> bool {
-        matches!(self.installed(harness, level), Ok(Some(installed)) if self.problems(harness, &installed).is_empty())
+        matches!(self.installed(harness, level), Ok(Some(installed)) if are_minor(&self.problems(harness, &installed)))
     }
 
     pub fn health(&self, harness: &Harness) -> Health {
@@ -84,7 +94,7 @@ impl Site<'_> {
             let problems = match installed {
                 Ok(Some(installed)) if !health.files.contains(&installed.file) || installed.level == Level::Plugin => {
                     let mut problems = self.problems(harness, &installed);
-                    if problems.is_empty()
+                    if are_minor(&problems)
                         && let Err(error) = self_test(harness, &installed.handlers[0].command)
                     {
                         problems.push(Problem::new(
@@ -92,8 +102,8 @@ impl Site<'_> {
                             repair(harness, installed.level),
                         ));
                     }
-                    let is_spare = health.fires && !problems.is_empty();
-                    health.fires |= problems.is_empty();
+                    let is_spare = health.fires && !are_minor(&problems);
+                    health.fires |= are_minor(&problems);
                     if is_spare {
                         // A hook that the harness skips does no harm beside one that fires.
                         let obstacles = (harness.setup.obstacles)(self, &installed);
@@ -113,15 +123,19 @@ impl Site<'_> {
     }
 
     fn problems(&self, harness: &Harness, installed: &Installed) -> Vec<Problem> {
-        let mut faults = Vec::new();
+        let (mut faults, mut is_deaf) = (Vec::new(), false);
         match harness.setup.format {
-            Format::Plugin(_) => faults.extend(
-                (installed.handlers[0].settings != true).then(|| "has been edited, or is from another version".into()),
-            ),
+            Format::Plugin(_) => match installed.handlers[0].settings.as_str() {
+                Some(CURRENT) => {}
+                Some(FIRST_PLUGIN) => is_deaf = true,
+                _ => faults.push("has been edited, or is from another version".into()),
+            },
             Format::Json(template) => {
                 for wanted in Settings::parse(template).map(|template| template.handlers()).unwrap_or_default() {
-                    let is_like = |handler: &&Handler| handler.event == wanted.event && handler.sees_every_tool();
+                    let is_like = |handler: &&Handler| handler.event == wanted.event && handler.sees(&wanted.matcher);
                     match installed.handlers.iter().find(is_like) {
+                        None if wanted.only_watches() => is_deaf = true,
+                        Some(_) if wanted.only_watches() => {}
                         None => faults.push(format!("does not cover every {} event", wanted.event)),
                         Some(handler)
                             if ["onFailure", "failClosed", "async"].iter().any(|key| {
@@ -158,8 +172,25 @@ impl Site<'_> {
                 repair(harness, installed.level),
             )
         };
-        faults.into_iter().map(problem).chain(missing).chain((harness.setup.obstacles)(self, installed)).collect()
+        let deaf = (is_deaf && faults.is_empty()).then(|| {
+            let why = format!(
+                "{}'s hook lacks the events for the ends of calls and turns, which `allowit install` adds",
+                harness.title
+            );
+            Problem::deaf(&why, repair(harness, installed.level))
+        });
+        faults
+            .into_iter()
+            .map(problem)
+            .chain(missing)
+            .chain((harness.setup.obstacles)(self, installed))
+            .chain(deaf)
+            .collect()
     }
+}
+
+fn are_minor(problems: &[Problem]) -> bool {
+    problems.iter().all(|problem| problem.is_minor)
 }
 
 fn repair(harness: &Harness, level: Level) -> String {

@@ -73,11 +73,21 @@ pub(super) struct Handler {
 pub struct Problem {
     pub what: String,
     pub fix: String,
+    /// The hook guards in spite of it.
+    #[serde(skip)]
+    is_minor: bool,
 }
 
 impl Problem {
     pub fn new(what: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { what: what.into(), fix: fix.into() }
+        Self { what: what.into(), fix: fix.into(), is_minor: false }
+    }
+
+    /// The problem of a hook that guards, but does not hear of the ends of calls and turns.
+    pub(super) fn deaf(why: &str, fix: impl Into<String>) -> Self {
+        let what =
+            format!("{why}. It still guards, but pauses more often, and tells of a loss only at the next prompt");
+        Self { is_minor: true, ..Self::new(what, fix) }
     }
 }
 

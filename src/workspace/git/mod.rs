@@ -1,6 +1,7 @@
 //! Asking git, in a way that runs none of the repository's programs, takes no locks and cannot hang.
 
 mod failure;
+mod objects;
 mod process;
 
 use std::cell::{Cell, OnceCell};
@@ -13,6 +14,7 @@ use std::process::{Command, Output};
 use std::time::{Duration, Instant};
 
 pub use failure::Failure;
+pub use objects::Refs;
 
 use super::Repository;
 
@@ -126,11 +128,6 @@ impl Git {
             return Ok(Vec::new());
         }
         Ok(lines_of(&self.pipe(repository, &["hash-object", "--no-filters", "--stdin-paths"], &input)?))
-    }
-
-    /// Whether the repository holds an object with this id.
-    pub fn has_object(&self, repository: &Repository, id: &str) -> bool {
-        self.holds(repository, &["cat-file", "-e", id]) == Ok(true)
     }
 
     /// Whether `file` has the content that `HEAD` gives it.

@@ -5,6 +5,7 @@ use crate::effects::Hazard;
 use crate::effects::machine::Machine;
 use crate::effects::programs::risk;
 use crate::effects::value::{Depth, Value};
+use crate::text::command_line;
 use crate::workspace::Repository;
 
 /// The repository, if its history matters. `Err` means that it cannot be told which repository this is.
@@ -12,7 +13,12 @@ fn kept(machine: &Machine) -> Result<Option<Repository>, ()> {
     if machine.local_cwd().is_none() && machine.host.is_none() && !machine.cwd().starts_with("/tmp/") {
         return Err(());
     }
-    Ok(repository(machine).filter(|repository| !machine.workspace.is_disposable(repository)))
+    let repository = match machine.memory.git_directory.as_ref().map(|directory| machine.place(directory)) {
+        None => repository(machine),
+        Some(Some(directory)) if directory.ends_with(".git") => directory.parent().and_then(Repository::at),
+        Some(_) => return Err(()),
+    };
+    Ok(repository.filter(|repository| !machine.workspace.is_disposable(repository)))
 }
 
 pub fn is_branch(machine: &Machine, name: &Value) -> bool {
@@ -97,14 +103,27 @@ fn drop_branch(machine: &mut Machine, name: &Value, others: &[Value], new_start:
     let dropped = machine.memory.dropped_branches.iter().map(String::as_str).chain(others.iter().map(|other| &**other));
     let excluded: Vec<_> = dropped.map(|name| format!("--exclude={name}")).collect();
     let branch = format!("refs/heads/{}", &**name);
-    let mut query = vec!["rev-list", "--ignore-missing", "--max-count=1", &branch, "--not"];
-    query.extend(excluded.iter().map(String::as_str).chain(["--branches", "--remotes", "--tags"]));
-    query.extend(new_start.filter(|start| !start.starts_with('-')).into_iter().chain(["--"]));
-    match machine.workspace.git.lines(&repository, &query).as_deref() {
+    let mut others: Vec<_> = excluded.iter().map(String::as_str).chain(["--branches", "--remotes", "--tags"]).collect();
+    others.extend(new_start.filter(|start| !start.starts_with('-')));
+    let query = [&["rev-list", "--ignore-missing", "--max-count=1", &branch, "--not"], &others[..], &["--"]].concat();
+    let git = &machine.workspace.git;
+    match git.lines(&repository, &query).as_deref() {
         Ok([]) => {}
-        Ok([tip, ..]) => machine.hazard(Hazard::DropBranch, format!("branch {}, unmerged at {tip:.12}", name.shown())),
+        Ok([tip, ..]) if git.is_picked(&repository, tip, &others) == Ok(true) => {}
+        Ok([tip, ..]) => {
+            let name = name.shown();
+            let restored = if new_start.is_some() { format!("{name}-before") } else { name.to_string() };
+            remedy(machine, &repository, &["branch", &restored, tip]);
+            machine.hazard(Hazard::DropBranch, format!("branch {name}, unmerged at {tip:.12}"));
+        }
         Err(_) => machine.hazard(Hazard::DropBranch, format!("branch {}", name.shown())),
     }
+}
+
+fn remedy(machine: &mut Machine, repository: &Repository, arguments: &[&str]) {
+    let root = repository.root.to_string_lossy();
+    let place = if repository.root == machine.workspace.project() { &[][..] } else { &["-C", &root] };
+    machine.effects.remedies.push(command_line(["git"].iter().chain(place).chain(arguments).copied()));
 }
 
 pub fn drop_stash(machine: &mut Machine, args: &Args) {
@@ -119,7 +138,8 @@ pub fn clear_stashes(machine: &mut Machine, _: &Args) {
 }
 
 fn drop_stashes(machine: &mut Machine, only: Option<usize>) {
-    let stashes = match kept(machine) {
+    let kept = kept(machine);
+    let stashes = match &kept {
         Ok(None) => return,
         Ok(Some(repository)) if machine.depth > Depth::Patterns => {
             let query = [
@@ -131,15 +151,25 @@ fn drop_stashes(machine: &mut Machine, only: Option<usize>) {
                 "refs/stash",
                 "--",
             ];
-            machine.workspace.git.lines(&repository, &query).ok()
+            machine.workspace.git.lines(repository, &query).ok()
         }
         _ => None,
     };
+    let repository = kept.ok().flatten().filter(|_| stashes.is_some());
+    // What the call does to the work tree first is not known to git yet.
+    let is_untouched = machine.memory.stashed.is_empty() && machine.effects.changes().next().is_none();
     let mut stashes = stashes.unwrap_or_else(|| vec!["of this repository".into(); only.unwrap_or(0).min(100) + 1]);
     if !machine.memory.stashed.is_empty() {
         stashes.insert(0, "made by this command".into());
     }
     for (_, stash) in stashes.iter().enumerate().filter(|(number, _)| only.is_none_or(|only| only == *number)) {
+        let listed = stash.split_once(' ').filter(|(id, _)| id.bytes().all(|byte| byte.is_ascii_hexdigit()));
+        if let Some((repository, (id, subject))) = repository.as_ref().zip(listed) {
+            if is_untouched && machine.workspace.git.is_applied(repository, id) == Ok(true) {
+                continue;
+            }
+            remedy(machine, repository, &["stash", "store", "-m", subject, id]);
+        }
         machine.hazard(Hazard::DropStash, format!("stash {stash}"));
     }
 }

@@ -167,6 +167,14 @@ pub fn is_read_only_git(run: &Run) -> bool {
 }
 
 fn git(machine: &mut Machine, args: &Args) {
+    let variable = machine.has_variables().then(|| machine.setting("GIT_DIR")).flatten();
+    let given = args.value("--git-dir").cloned().or(variable).map(|directory| machine.absolute(&directory));
+    let outer = std::mem::replace(&mut machine.memory.git_directory, given);
+    subcommand(machine, args);
+    machine.memory.git_directory = outer;
+}
+
+fn subcommand(machine: &mut Machine, args: &Args) {
     let Some((name, words)) = args.operands().split_first() else { return };
     machine.memory.cleans_without_force =
         args.values("-c").any(|setting| setting.to_lowercase().starts_with("clean.requireforce"));

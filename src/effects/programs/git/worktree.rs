@@ -43,10 +43,8 @@ fn unclean(machine: &mut Machine, paths: &[Value], verb: Verb) -> Vec<Entry> {
         }
         return Vec::new();
     };
-    let Some(repository) = repository(machine).filter(|repository| {
-        !machine.workspace.is_scratch(&repository.root)
-            && !machine.workspace.is_sessions_own(&repository.root.join(".git/HEAD"))
-    }) else {
+    let Some(repository) = repository(machine).filter(|repository| !machine.workspace.is_scratch(&repository.root))
+    else {
         return Vec::new();
     };
     let places: Option<Vec<_>> =
@@ -66,16 +64,29 @@ fn unclean(machine: &mut Machine, paths: &[Value], verb: Verb) -> Vec<Entry> {
     entries.into_iter().filter(|entry| !is_saved(&machine.memory, entry)).collect()
 }
 
+/// Whether `paths` take in a whole work tree that is not the session's own, and so name nothing in it.
+fn is_sweep(machine: &Machine, paths: &[Value]) -> bool {
+    let Some(repository) = repository(machine) else { return false };
+    let is_whole = |path: &Value| {
+        matches!(&**path, "." | "./" | ":/" | "*") || machine.place(path).is_some_and(|path| path == repository.root)
+    };
+    (paths.is_empty() || paths.iter().any(is_whole)) && !machine.workspace.is_disposable(&repository)
+}
+
 /// `from_index` means that staged edits survive. `resolves` means that it picks a side of a conflict.
 pub fn discard(machine: &mut Machine, paths: &[Value], from_index: bool, resolves: bool) {
     // Edits made earlier in this call are the agent's own, and git has not seen them.
-    for Entry { path, state } in unclean(machine, paths, Verb::Discard) {
+    let (entries, is_swept) = (unclean(machine, paths, Verb::Discard), is_sweep(machine, paths));
+    // A file that is both staged and edited has two versions, and only one of them can be compared.
+    let single =
+        entries.iter().filter(|entry| matches!(entry.state, State::Modified { staged: false } | State::Staged { .. }));
+    let committed = machine.workspace.committed(single.map(|entry| entry.path.clone()).collect());
+    for Entry { path, state } in entries.into_iter().filter(|entry| !committed.contains(&entry.path)) {
         match state {
             State::Conflicted if resolves || from_index => machine.change_at(path, Verb::Edit, Extent::Itself),
             State::Staged { .. } if from_index => {}
-            State::Staged { new: true } if machine.workspace.is_sessions_own(&path) => {}
             State::Modified { .. } | State::Staged { .. } | State::Conflicted if !path.is_dir() => {
-                machine.change_at(path, Verb::Discard, Extent::Itself)
+                machine.change_found(path, Verb::Discard, Extent::Itself, is_swept)
             }
             _ => {}
         }
@@ -174,7 +185,7 @@ pub fn clean(machine: &mut Machine, args: &Args) {
     if forces == 0 && !args.has("-i --interactive") && !machine.memory.cleans_without_force && !allows_unforced() {
         return;
     }
-    let here = [Value::from(".")];
+    let (here, is_swept) = ([Value::from(".")], is_sweep(machine, args.operands()));
     for Entry { path, state } in
         unclean(machine, if args.operands().is_empty() { &here } else { args.operands() }, Verb::Clean)
     {
@@ -192,7 +203,7 @@ pub fn clean(machine: &mut Machine, args: &Args) {
             || (path.is_dir() && !args.has("-d") && args.operands().is_empty())
             || (forces < 2 && Repository::at(&path).is_some());
         if is_selected && !is_spared {
-            machine.change_at(path, Verb::Clean, Extent::Tree);
+            machine.change_found(path, Verb::Clean, Extent::Tree, is_swept);
         }
     }
 }

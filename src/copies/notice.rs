@@ -1,0 +1,146 @@
+//! Telling the human, once, that some of their unsaved work went missing during a session's calls.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use super::Copies;
+use super::blobs::LARGE;
+use super::calls::Agent;
+use super::journal::Line;
+use super::keeper::Keeper;
+use super::record::{How, Loss, Notice, Record, Worth};
+use super::version::{Stamp, Version};
+use crate::policy::Policy;
+use crate::text::printable;
+use crate::workspace::{Repository, files};
+
+const SHOWN_FILES: usize = 5;
+const SHOWN_GROUPS: usize = 5;
+/// Fewer lines than this can all differ after an ordinary edit.
+const FEWEST_LINES: usize = 4;
+const SAMPLED_LINES: usize = 200;
+const PATIENCE: Duration = Duration::from_secs(2);
+
+/// Whether over half of the lines have gone. Rewritten lines count, unless the agent meant to edit this file.
+fn is_halved(old: &[u8], new: &[u8], is_named: bool) -> bool {
+    if old.contains(&0) {
+        return new.len() * 2 < old.len();
+    }
+    // A formatter changes spaces, quotes and line breaks, and leaves the words.
+    let words = |text: &[u8]| -> Vec<u8> {
+        text.iter().copied().filter(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii()).collect()
+    };
+    let lines = |text: &[u8]| -> Vec<_> {
+        text.split(|&byte| byte == b'\n').map(words).filter(|line| !line.is_empty()).collect()
+    };
+    let (old, count, new) = (lines(old), lines(new).len(), words(new));
+    let sample: Vec<_> = old.iter().step_by(old.len().div_ceil(SAMPLED_LINES).max(1)).collect();
+    let gone = sample.iter().filter(|line| memchr::memmem::find(&new, line).is_none()).count();
+    gone * 2 > sample.len() && (count * 2 < old.len() || (!is_named && old.len() >= FEWEST_LINES))
+}
+
+impl Copies<'_> {
+    /// Whether a loss is one to tell of. `head` is the project's commit at the last prompt.
+    pub(super) fn is_news(&self, loss: &Loss, head: Option<&str>) -> bool {
+        let Notice::Due(found) = &loss.notice else { return matches!(loss.notice, Notice::Told) };
+        let Some(now) = Stamp::at(&loss.path).filter(|_| loss.how == How::Replaced) else { return true };
+        let read = |path: &Path| files::read_bytes(path, LARGE).ok();
+        let old = found.content.as_ref().and_then(|content| read(&self.blobs.path(content)));
+        let is_named = loss.cause.as_ref().is_some_and(|cause| cause.is_named);
+        match old.and_then(|old| Some((old, read(&loss.path)?))) {
+            Some((old, new)) => is_halved(&old, &new, is_named) || self.is_reverted(&loss.path, head),
+            None => now.size * 2 < found.stamp.size,
+        }
+    }
+
+    fn is_reverted(&self, path: &Path, head: Option<&str>) -> bool {
+        let (git, Some(repository)) = (&self.workspace.git, Repository::containing(path)) else { return false };
+        let revision = head.filter(|_| repository.root == self.workspace.project()).unwrap_or("HEAD");
+        let then = git.ids_at(&repository, revision, [path].into_iter()).unwrap_or_default();
+        then.get(path)
+            .is_some_and(|then| git.ids(&repository, [path].into_iter()).is_ok_and(|now| now.first() == Some(then)))
+    }
+
+    /// Records what has become of the known files. Large ones that are still there are left to the next scan.
+    pub(super) fn settle(&self, agent: &Agent, can_show: bool) -> Option<String> {
+        let mut record = Record::of(self.journal.lines(), |_| None).0;
+        let (policy, mut keeper, start) = (std::cell::OnceCell::new(), None, Instant::now());
+        let sightings = record.differences(&self.journal.recent(), |path, known, stamp| {
+            if stamp.size > LARGE || start.elapsed() > PATIENCE {
+                return (stamp.size * 2 < known.version.stamp.size).then(|| Version::unread(stamp));
+            }
+            let policy = policy.get_or_init(|| Policy::at(self.workspace.project(), self.workspace));
+            let keeper = keeper.get_or_insert_with(|| Keeper::new(self, policy, 0, Worth::Output));
+            let may_keep = known.version.content.is_some();
+            Some(may_keep.then(|| keeper.keep(path, stamp, LARGE).ok()).flatten().unwrap_or(Version::unread(stamp)))
+        });
+        let lines: Vec<_> = sightings.iter().cloned().map(Line::Saw).collect();
+        let _ = self.journal.append(&lines);
+        drop(keeper);
+        sightings.into_iter().for_each(|sighting| record.see(sighting));
+        let is_due = |loss: &&Loss| {
+            matches!(loss.notice, Notice::Due(_))
+                && loss.cause.as_ref().is_some_and(|cause| cause.session == agent.session)
+        };
+        let due: Vec<_> = record.losses.iter().filter(is_due).filter(|_| can_show).collect();
+        let news =
+            due.iter().filter(|loss| self.is_news(loss, record.scan.head.as_deref())).map(|loss| (*loss).clone());
+        let news = self.still_lost(&record, news.collect());
+        let lines: Vec<_> = noticed(due.into_iter(), false).chain(noticed(news.iter(), true)).collect();
+        let _ = self.journal.append(&lines);
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        news.iter().for_each(|loss| groups.entry(&loss.id).or_default().push(loss));
+        let mut told: Vec<_> = groups.values().take(SHOWN_GROUPS).map(|losses| self.tell(losses)).collect();
+        told.extend((groups.len() > SHOWN_GROUPS).then(|| "There is more: allowit undo".into()));
+        (!told.is_empty()).then(|| told.join("\n"))
+    }
+
+    /// "2 of your unsaved files went missing during `make`: a, b"
+    pub fn went_missing(&self, losses: &[&Loss]) -> String {
+        let paths: BTreeSet<_> =
+            losses.iter().map(|loss| self.workspace.show(&loss.path, self.workspace.project())).collect();
+        let mut names: Vec<_> = paths.iter().take(SHOWN_FILES).cloned().collect();
+        names.extend((paths.len() > SHOWN_FILES).then(|| format!("and {} more", paths.len() - SHOWN_FILES)));
+        let action = losses.first().and_then(|loss| loss.cause.as_ref()?.action.as_ref());
+        let during = action.map_or("the agent's turn".into(), |action| format!("`{action}`"));
+        printable(&format!("{} of your unsaved files went missing during {during}: {}", paths.len(), names.join(", ")))
+            .into()
+    }
+
+    fn tell(&self, losses: &[&Loss]) -> String {
+        let kept = losses.iter().filter(|loss| self.is_kept(loss)).count();
+        let id = &losses[0].id;
+        let remedy = match (kept, losses.len()) {
+            (0, _) => "No copy was kept.".into(),
+            (1, 1) => format!("To bring it back: allowit undo {id}"),
+            (kept, all) if kept == all => format!("To bring them back: allowit undo {id}"),
+            (kept, _) => format!("To bring back the {kept} with a copy: allowit undo {id}"),
+        };
+        format!("allowit: {}\n{remedy}", self.went_missing(losses))
+    }
+}
+
+pub(super) fn noticed<'a>(losses: impl Iterator<Item = &'a Loss>, is_told: bool) -> impl Iterator<Item = Line> {
+    let mut paths = BTreeMap::<_, BTreeSet<_>>::new();
+    for loss in losses {
+        paths.entry(loss.id.clone()).or_default().insert(loss.path.clone());
+    }
+    paths.into_iter().map(move |(id, paths)| Line::Noticed { id, paths, is_told })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_halved;
+
+    #[test]
+    fn formatting_and_small_edits_lose_no_lines_while_emptying_and_replacing_do() {
+        let old = b"a = f('one',\n  'two')\nb = 2\nc = 3\nd = 4\n";
+        assert!(!is_halved(old, b"a = f(\"one\", \"two\"); b = 2; c = 3; d = 4\n", false));
+        assert!(!is_halved(old, b"a = f('one',\n  'two')\nb = 2\n", false));
+        assert!(!is_halved(b"count 1\n", b"count 2\n", false));
+        assert!(is_halved(old, b"b = 2\n", true) && is_halved(b"one line\n", b"", true));
+        let other = b"u\nv\nw\nx\ny\nz\n";
+        assert!(is_halved(old, other, false) && !is_halved(old, other, true));
+    }
+}

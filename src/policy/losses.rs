@@ -1,0 +1,93 @@
+//! The unsaved files that a call's changes would lose, and which of them may go without a question.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::builtin::{Builtin, RULES, Trigger};
+use super::judge::{Hit, Judge};
+use super::triggers::is_system;
+use crate::effects::{Change, Effect, Extent, Kind, Verb};
+use crate::workspace::files::{self, TooMany};
+use crate::workspace::{Loss, Own, is_secret};
+
+/// An unsaved file that the call would destroy, or a directory that stands for its files.
+pub struct AtRisk {
+    pub path: PathBuf,
+    /// `Some` if it passes as the session's own.
+    pub own: Option<Own>,
+}
+
+struct Losing<'a> {
+    rule: &'static Builtin,
+    effect: &'a Effect,
+    change: &'a Change,
+    files: Result<Vec<PathBuf>, TooMany>,
+}
+
+fn losing<'a>(judge: &Judge<'a>) -> Vec<Losing<'a>> {
+    let at_stake = |effect: &'a Effect| {
+        let Kind::Change(change) = &effect.kind else { return None };
+        let path = change.at_stake.as_deref()?;
+        let loss = match change.verb {
+            Verb::Discard => Loss::Discard,
+            Verb::Overwrite if change.extent == Extent::Itself && !path.is_dir() => Loss::Delete,
+            // An agent's own tools may replace any file but a secret one, which it cannot have read.
+            Verb::Replace if is_secret(path) => Loss::Delete,
+            Verb::Remove | Verb::Clean | Verb::Empty | Verb::Revert if !is_system(change, judge.workspace) => {
+                Loss::Delete
+            }
+            _ => return None,
+        };
+        let rule =
+            RULES.iter().find(|rule| matches!(rule.trigger, Trigger::Loses(verbs) if verbs.contains(&change.verb)))?;
+        Some(((rule, effect, &**change), (path, loss)))
+    };
+    let (changes, losses): (Vec<_>, Vec<_>) = judge.effects.list.iter().filter_map(at_stake).unzip();
+    let mut all = Vec::new();
+    for ((rule, effect, change), mut lost) in changes.into_iter().zip(judge.workspace.unsaved(&losses)) {
+        if let (Ok(lost), false) = (&mut lost, change.spared.is_empty()) {
+            let spared: BTreeSet<_> = change.spared.iter().map(|path| path.as_os_str()).collect();
+            lost.retain(|file| !file.ancestors().any(|above| spared.contains(above.as_os_str())));
+        }
+        if let (Ok(lost), Some(source)) = (&mut lost, &change.copy_of) {
+            lost.retain(|file| !files::have_same_content(file, source));
+        }
+        all.push(Losing { rule, effect, change, files: lost });
+    }
+    all
+}
+
+/// The hits, and all that should be copied first. With `has_copies` false, no copy can be counted on.
+pub fn find<'a>(judge: &Judge<'a>, has_copies: bool) -> (Vec<(&'static Builtin, Hit<'a>)>, Vec<AtRisk>) {
+    let (workspace, mut all) = (judge.workspace, losing(judge));
+    let files: Vec<_> = all.iter().flat_map(|one| one.files.iter().flatten()).map(PathBuf::as_path).collect();
+    let own = workspace.history.own(&files, workspace);
+    let passes = |file: &Path, change: &Change| match own.get(file) {
+        None => false,
+        Some(Own::Named) => true,
+        _ if change.is_swept || !has_copies || !judge.policy.keeps_copy_of(file) => false,
+        Some(Own::Made) => true,
+        Some(Own::EditsOf(users)) => change.copy_of.as_ref().is_some_and(|new| files::have_same_content(users, new)),
+    };
+    let (mut at_risk, mut compared) = (Vec::new(), Vec::new());
+    for Losing { change, files, .. } in &mut all {
+        let Ok(files) = files else { continue };
+        let passing = files.extract_if(.., |file| passes(file, change));
+        at_risk.extend(passing.map(|path| AtRisk { own: own.get(&path).cloned(), path }));
+        // What git would discard has been compared already.
+        compared.extend(files.iter().filter(|_| change.verb != Verb::Discard).cloned());
+    }
+    let (committed, mut hits) = (workspace.committed(compared), Vec::new());
+    for Losing { rule, effect, change, mut files } in all {
+        let paths = match &mut files {
+            Ok(files) => {
+                files.retain(|file| change.verb == Verb::Discard || !committed.contains(file));
+                files.clone()
+            }
+            Err(TooMany) => Vec::from_iter(change.at_stake.clone()),
+        };
+        at_risk.extend(paths.into_iter().map(|path| AtRisk { path, own: None }));
+        hits.extend(Hit::each(effect, files).into_iter().map(|hit| (rule, hit)));
+    }
+    (hits, at_risk)
+}

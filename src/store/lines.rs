@@ -1,0 +1,32 @@
+//! Files of records, one on each line, that several processes add to. A damaged line costs only itself.
+
+use std::fs::{File, OpenOptions};
+use std::io::{self, Write};
+use std::path::Path;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{FORMAT_VERSION, Versioned};
+
+pub fn encode(records: &[impl Serialize]) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    for record in records {
+        bytes.extend(super::encode(record)?);
+        bytes.push(b'\n');
+    }
+    Ok(bytes)
+}
+
+pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> impl Iterator<Item = T> {
+    let lines = bytes.split(|&byte| byte == b'\n').filter(|line| !line.is_empty());
+    let records = lines.filter_map(|line| serde_json::from_slice::<Versioned<T>>(line).ok());
+    records.filter(|record| record.version == FORMAT_VERSION).map(|record| record.data)
+}
+
+/// It starts on a new line, in case the last writer was cut short.
+pub fn append(path: &Path, records: &[impl Serialize]) -> io::Result<File> {
+    let mut file = super::open(path, OpenOptions::new().append(true))?;
+    file.write_all(&[b"\n", &*encode(records)?].concat())?;
+    Ok(file)
+}
