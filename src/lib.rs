@@ -21,6 +21,7 @@ pub mod owner;
 pub mod phrase;
 pub mod policy;
 pub mod profile;
+mod regular_file;
 pub mod shell;
 pub mod store;
 pub mod target;

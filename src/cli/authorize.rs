@@ -10,8 +10,9 @@ use crate::consent::Caller;
 use crate::consent::grants::{self, Access, Grant, Grants, Level};
 use crate::gate::message::{self, Reader};
 use crate::gate::{self, Ruling, access};
-use crate::policy::{self, SetBy, Verdict, trust};
-use crate::target::{Approver, Target};
+use crate::policy::lift::Lift;
+use crate::policy::{self, Verdict, trust};
+use crate::target::Target;
 use crate::text::printable;
 use crate::user_file;
 
@@ -109,9 +110,8 @@ fn grant(command: &[String], here: &Here) -> anyhow::Result<()> {
         complain(&message::refusal(&ruling, Reader::Terminal));
         return decline("A standing grant cannot lift that.");
     }
-    if let Some(finding) =
-        asks.iter().find(|finding| finding.approver > Approver::Session || finding.set_by == SetBy::Above)
-    {
+    let root = policy::project_root(&here.cwd, &here.workspace);
+    if let Some(finding) = asks.iter().find(|finding| !Lift::TrustedGrant(&root).lifts(finding)) {
         return decline(format!(
             "A standing grant cannot lift the rule {}: it needs a stricter approver, or is not this project's to lift.",
             finding.rule
@@ -121,7 +121,7 @@ fn grant(command: &[String], here: &Here) -> anyhow::Result<()> {
         say("This command passes and only reads, so it needs no grant.");
         return Ok(());
     }
-    let needs_trust = asks.iter().any(|finding| finding.set_by == SetBy::Default);
+    let needs_trust = asks.iter().any(|finding| !Lift::Grant(&root).lifts(finding));
     proposal.record(here)?;
     if needs_trust {
         say("It lifts a built-in rule, so other checkouts need `allowit trust` too (in CI, `allowit trust --yes`).");

@@ -7,11 +7,12 @@ use super::request::not_blank;
 use super::{Declined, Finished, Here, authorize, decline, human};
 use crate::call::Call;
 use crate::consent::grants::Level;
-use crate::consent::{Caller, Question, RequestId, authenticator};
+use crate::consent::{Caller, Question, authenticator};
 use crate::gate::message::{self, Reader};
-use crate::gate::question::{self, Named};
-use crate::gate::{self, CopyFailed, GrantCheck, Outcome, Ruling};
+use crate::gate::question::Named;
+use crate::gate::{self, GrantCheck, Outcome, Ruling, Terms};
 use crate::policy::Verdict;
+use crate::policy::lift::OnTheSpot;
 use crate::store::log::{self, Entry};
 use crate::target::Approver;
 use crate::text::{command_line, printable};
@@ -47,7 +48,7 @@ pub fn run(args: &Args, here: &Here) -> Finished {
     let line = shell_line(&args.command);
     let (call, caller) = (Call::shell(&line, here.cwd.clone()), Caller::default());
     // A failure refuses, as in the hook.
-    if let Err(error) = gate::twice_if_a_copy_fails(|| admit(args, &call, &caller, here)) {
+    if let Err(error) = admit(args, &call, &caller, here) {
         complain(&error.downcast_ref::<Declined>().map_or_else(
             || format!("allowit refused this action: {}", printable(&format!("{error:#}"))),
             ToString::to_string,
@@ -69,92 +70,77 @@ pub fn run(args: &Args, here: &Here) -> Finished {
     Ok(if error.kind() == std::io::ErrorKind::NotFound { 127 } else { 126 }.into())
 }
 
-fn admit(args: &Args, call: &Call, caller: &Caller, here: &Here) -> anyhow::Result<Result<(), CopyFailed>> {
-    let mut ruling = gate::rule(call, caller, &here.workspace)?;
-    if matches!(ruling.verdict, Verdict::Fix(_) | Verdict::Block(_)) {
-        if !args.dry_run {
-            drop(ruling.enforce()?);
-        }
-        return decline(message::refusal(&ruling, Reader::Terminal));
+fn admit(args: &Args, call: &Call, caller: &Caller, here: &Here) -> anyhow::Result<()> {
+    if args.strict {
+        require_grant(args, &gate::rule(call, caller, &here.workspace)?, here)?;
     }
-    if args.strict && require_grant(args, &ruling, here)? {
-        ruling = gate::rule(call, caller, &here.workspace)?;
+    let named = args.action.clone().zip(args.resource.clone());
+    let step = named.map(|(action, resource)| Named { action, resource, targets: args.targets.clone() });
+    if args.dry_run {
+        return foresee(args, &gate::rule(call, caller, &here.workspace)?, step.as_ref(), here);
     }
-    let own = ruling.question();
-    let question = match (args.action.clone(), args.resource.clone()) {
-        (Some(action), Some(resource)) => {
-            let approver = ruling.policy.approver().max(gate::ledger(&here.workspace)?.1);
-            Some(Named { action, resource, targets: args.targets.clone() }.question(
-                own,
-                approver,
-                ruling.policy.expiry(),
-            ))
+    let ask_here = |question: &Question| answer(args, question, here);
+    let terms = Terms { key: None, step: step.as_ref(), ask_here: Some(&ask_here) };
+    match gate::admit(call, caller, &here.workspace, &terms)? {
+        (_, Outcome::Runs(_)) => Ok(()),
+        (ruling, Outcome::Refused) => decline(message::refusal(&ruling, Reader::Terminal)),
+        (ruling, Outcome::Paused(pause)) => {
+            let mut text = message::pause(&pause, &ruling, Reader::Terminal);
+            if step.is_none() && pause.request.question.approver == Approver::Session && !human::has_terminal() {
+                text = format!("{text}\n{}", how_to_authorize(args));
+            }
+            decline(text)
         }
-        _ => own,
-    };
-    let decide = || {
-        let request = question.clone().map(|question| consent(args, question, &ruling, here)).transpose()?;
-        if ruling.verdict.lets_run() && !args.dry_run {
-            drop(ruling.enforce()?);
-        }
-        Ok(Outcome::Runs(request.flatten()))
-    };
-    if args.dry_run || (ruling.at_risk.is_empty() && ruling.effects.remedies.is_empty()) {
-        return decide().map(|_| Ok(()));
     }
-    Ok(ruling.keeping(question.as_ref(), "", decide)?.map(drop))
 }
 
-/// In order: an approval, `--yes`, a code at the terminal, and else a request.
-fn consent(args: &Args, question: Question, ruling: &Ruling, here: &Here) -> anyhow::Result<Option<RequestId>> {
-    let is_approved = gate::ledger(&here.workspace)?.0.is_approved(&question)?;
-    let says_yes = !is_approved && args.yes && args.action.is_none() && question.approver == Approver::Session;
-    if says_yes {
+fn is_refused(ruling: &Ruling) -> bool {
+    matches!(ruling.verdict, Verdict::Fix(_) | Verdict::Block(_))
+}
+
+fn shown(question: &Question) -> String {
+    message::body(&question.action, &question.targets, message::Extent::Whole, "")
+}
+
+fn foresee(args: &Args, ruling: &Ruling, step: Option<&Named>, here: &Here) -> anyhow::Result<()> {
+    if is_refused(ruling) {
+        return decline(message::refusal(ruling, Reader::Terminal));
+    }
+    let Some(question) = ruling.question(step)? else { return Ok(()) };
+    if gate::ledger(&here.workspace)?.0.is_approved(&question)? || says_yes(args, &question, here)? {
+        return Ok(());
+    }
+    let rules = question.rules().join(", ");
+    decline(format!("allowit would pause this action (rule {}):\n\n{}", printable(&rules), shown(&question)))
+}
+
+fn says_yes(args: &Args, question: &Question, here: &Here) -> anyhow::Result<bool> {
+    let counts = args.yes && args.action.is_none() && OnTheSpot::Yes.satisfies(question.approver);
+    if counts {
         human::require_for_yes("allowit run --yes", here)?;
     }
-    let shown = message::body(&question.action, &question.targets, message::Extent::Whole, "");
-    if args.dry_run {
-        let rules = printable(&question.rules().join(", ")).into_owned();
-        return if is_approved || says_yes {
-            Ok(None)
-        } else {
-            decline(format!("allowit would pause this action (rule {rules}):\n\n{shown}"))
-        };
+    Ok(counts)
+}
+
+fn answer(args: &Args, question: &Question, here: &Here) -> anyhow::Result<Option<OnTheSpot>> {
+    if says_yes(args, question, here)? {
+        return Ok(Some(OnTheSpot::Yes));
     }
-    let takes_code = !is_approved
-        && !says_yes
-        && question.approver < Approver::Owner
-        && human::is_present()
-        && authenticator::enrolled(&here.workspace.store)?.is_some();
-    if takes_code {
-        let reasons: Vec<_> = question.reasons.iter().map(|reason| printable(&reason.text)).collect();
-        complain(&format!(
-            "allowit needs consent for this action, on {}: {}\n\n{shown}",
-            printable(&question.resource),
-            reasons.join(" ")
-        ));
-        human::take_code(here)?;
-        // What was shown is what runs, however long the human took.
-        let now = gate::rule(ruling.call, ruling.caller, &here.workspace)?;
-        anyhow::ensure!(
-            question::about_call(&now).fingerprint == question::about_call(ruling).fingerprint,
-            "its targets changed while it was being shown"
-        );
-    }
-    if says_yes || takes_code {
-        let detail = Some(if says_yes { "by --yes" } else { "by a code" }.into());
-        log::append(&here.workspace.store, Entry { detail, ..question.entry(log::Outcome::Granted) })?;
+    if !OnTheSpot::Code.satisfies(question.approver)
+        || !human::is_present()
+        || authenticator::enrolled(&here.workspace.store)?.is_none()
+    {
         return Ok(None);
     }
-    let may_be_granted = args.action.is_none() && question.approver == Approver::Session && !human::has_terminal();
-    match ruling.ask(question)? {
-        Outcome::Paused(pause) => decline(
-            message::pause(&pause, ruling, Reader::Terminal)
-                + &if may_be_granted { format!("\n{}", how_to_authorize(args)) } else { String::new() },
-        ),
-        Outcome::Runs(request) => Ok(request),
-        Outcome::Refused => Ok(None),
-    }
+    let reasons: Vec<_> = question.reasons.iter().map(|reason| printable(&reason.text)).collect();
+    complain(&format!(
+        "allowit needs consent for this action, on {}: {}\n\n{}",
+        printable(&question.resource),
+        reasons.join(" "),
+        shown(question)
+    ));
+    human::take_code(here)?;
+    Ok(Some(OnTheSpot::Code))
 }
 
 fn how_to_authorize(args: &Args) -> String {
@@ -162,18 +148,20 @@ fn how_to_authorize(args: &Args) -> String {
     format!("For CI, run `allowit authorize -- {command}` locally, and commit .allowit/consent.json.")
 }
 
-/// Says whether a grant was recorded just now.
-fn require_grant(args: &Args, ruling: &Ruling, here: &Here) -> anyhow::Result<bool> {
+fn require_grant(args: &Args, ruling: &Ruling, here: &Here) -> anyhow::Result<()> {
+    if is_refused(ruling) {
+        return Ok(());
+    }
     let proposal = authorize::Proposal::of(ruling, here);
     let outdated = match GrantCheck::of(ruling.call, &ruling.effects, &here.workspace)? {
-        GrantCheck::Covers { .. } => return Ok(false),
-        _ if proposal.grant.level() == Level::Low => return Ok(false),
+        GrantCheck::Covers(_) => return Ok(()),
+        _ if proposal.grant.level() == Level::Low => return Ok(()),
         GrantCheck::Outdated(gaps) => printable(&GrantCheck::explain(&gaps)).into_owned() + "\n",
         GrantCheck::None => String::new(),
     };
     if human::is_present() && !args.dry_run {
         complain(&format!("{outdated}With --strict, this needs a standing grant."));
-        return proposal.record(here).map(|()| true).map_err(|error| anyhow::anyhow!("{error:#}"));
+        return proposal.record(here).map_err(|error| anyhow::anyhow!("{error:#}"));
     }
     if !args.dry_run {
         ruling.log(Entry { rules: vec!["run.strict".into()], ..ruling.entry(log::Outcome::Blocked, &[]) });

@@ -5,6 +5,7 @@ use chrono::{TimeDelta, Utc};
 use super::output::say;
 use super::{Finished, Here, human};
 use crate::consent::snooze::{self, Snooze};
+use crate::policy::lift::is_snoozed_by;
 use crate::policy::{Action, builtin};
 use crate::text;
 
@@ -23,7 +24,7 @@ pub struct Args {
 
 fn covered(pattern: Option<&str>) -> Vec<&'static str> {
     let asks = builtin::RULES.iter().filter(|rule| rule.action == Action::Ask);
-    asks.map(|rule| rule.id).filter(|id| builtin::is_snoozed_by(pattern, id)).collect()
+    asks.map(|rule| rule.id).filter(|id| is_snoozed_by(pattern, id)).collect()
 }
 
 fn snoozable(pattern: &str) -> Result<String, String> {

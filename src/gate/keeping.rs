@@ -18,13 +18,6 @@ const BEYOND_COPIES: &str = "destroy rewrite publish";
 /// A copy that the verdict counted on has failed. Ruling on the call again takes that into account.
 pub struct CopyFailed;
 
-pub fn twice_if_a_copy_fails<T>(attempt: impl Fn() -> anyhow::Result<Result<T, CopyFailed>>) -> anyhow::Result<T> {
-    match attempt()? {
-        Ok(done) => Ok(done),
-        Err(CopyFailed) => attempt()?.map_err(|CopyFailed| anyhow::anyhow!("what it would destroy cannot be copied")),
-    }
-}
-
 fn failure_record(call: &Call, caller: &Caller, workspace: &Workspace) -> PathBuf {
     let mut identity = Hasher::default();
     identity.field(call.cwd.as_os_str().as_encoded_bytes()).list(call.input.iter().map(|field| &**field.value));
@@ -38,15 +31,15 @@ pub fn earlier_failure(call: &Call, caller: &Caller, workspace: &Workspace) -> O
 
 impl Ruling<'_> {
     /// Has `decide` act on the verdict, with the copies made before any approval of `question` is spent.
-    /// `key` is what the call's end will be reported by.
-    pub fn keeping(
+    pub(super) fn keeping(
         &self,
         question: Option<&Question>,
-        key: &str,
+        key: Option<&str>,
         decide: impl FnOnce() -> anyhow::Result<Outcome>,
     ) -> anyhow::Result<Result<Outcome, CopyFailed>> {
         let Self { call, caller, workspace, effects, .. } = self;
-        if self.at_risk.is_empty() && !effects.may_write() {
+        let is_recorded = if key.is_some() { effects.may_write() } else { !effects.remedies.is_empty() };
+        if self.at_risk.is_empty() && !is_recorded {
             return decide().map(Ok);
         }
         let copies = Copies::of(workspace);
@@ -68,7 +61,13 @@ impl Ruling<'_> {
         if let Outcome::Runs(request) = outcome {
             let is_agreed = question.is_some() || !self.granted.is_empty();
             let action = shown::summary(call, effects, &[]);
-            prepared.unwrap_or_else(prepare).begin(&action, key, call.command().is_none(), request, is_agreed)?;
+            prepared.unwrap_or_else(prepare).begin(
+                &action,
+                key.unwrap_or_default(),
+                call.command().is_none(),
+                request,
+                is_agreed,
+            )?;
             if self.gap.is_some() {
                 let _ = workspace.store.remove(record());
             }

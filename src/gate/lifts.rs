@@ -1,27 +1,25 @@
 //! What stored decisions change about the findings: a pending request, a snooze, a standing grant.
 
-use std::path::PathBuf;
-
 use super::access;
 use crate::call::Call;
 use crate::consent::grants::{self, Grant, Grants};
-use crate::consent::snooze::{self, Snooze};
+use crate::consent::snooze;
 use crate::consent::{Caller, LocalLedger};
 use crate::effects::Effects;
-use crate::policy::{self, Action, Finding, Reach, SetBy, builtin, trust};
-use crate::target::Approver;
+use crate::policy::lift::Lift;
+use crate::policy::{self, Action, Finding, builtin, trust};
 use crate::user_file;
 use crate::workspace::Workspace;
+
+const UNTRUSTED: &str =
+    "A standing grant would let this pass, but it is not trusted. If you agree with it, run `allowit trust`.";
 
 /// How a command stands with the project's standing grants.
 pub enum GrantCheck {
     None,
     /// There is a grant for the command, which no longer covers it, for these reasons.
     Outdated(Vec<String>),
-    Covers {
-        root: PathBuf,
-        grant: Grant,
-    },
+    Covers(Grant),
 }
 
 impl GrantCheck {
@@ -35,7 +33,7 @@ impl GrantCheck {
             return Ok(Self::None);
         };
         let gaps = grant.gaps(&access::needed(command, call, effects, &root, workspace).0);
-        Ok(if gaps.is_empty() { Self::Covers { root, grant } } else { Self::Outdated(gaps) })
+        Ok(if gaps.is_empty() { Self::Covers(grant) } else { Self::Outdated(gaps) })
     }
 
     pub fn explain(gaps: &[String]) -> String {
@@ -59,55 +57,34 @@ pub fn apply(
     }
     let floor = super::ledger(workspace)?.1;
     findings.iter_mut().for_each(|finding| finding.approver = finding.approver.max(floor));
-    apply_snoozes(findings, call, workspace);
-    let is_liftable = |finding: &Finding| {
-        finding.action == Action::Ask && finding.approver == Approver::Session && finding.rule != policy::BROKEN
-    };
-    if !findings.iter().any(is_liftable) {
-        return Ok(Vec::new());
-    }
-    let (lifted, note) = match GrantCheck::of(call, effects, workspace) {
-        Ok(GrantCheck::None) => return Ok(Vec::new()),
-        Err(error) => (Vec::new(), Some(format!("No standing grant counts: {error:#}."))),
-        Ok(GrantCheck::Outdated(gaps)) => (Vec::new(), Some(GrantCheck::explain(&gaps))),
-        Ok(GrantCheck::Covers { root, grant }) => {
-            let is_trusted = trust::load(workspace, &root)
-                .is_ok_and(|entries| entries.contains(&trust::Entry::Grant(&grant.key).to_string()));
-            let is_lifted = |finding: &mut Finding| {
-                is_liftable(finding)
-                    && (finding.set_by == SetBy::Project(root.clone())
-                        || (is_trusted && finding.set_by == SetBy::Default))
-            };
-            let lifted = findings.extract_if(.., is_lifted).collect();
-            let would_lift = findings.iter().any(|finding| is_liftable(finding) && finding.set_by == SetBy::Default);
-            (
-                lifted,
-                would_lift.then(|| {
-                    "A standing grant would let this pass, but it is not trusted. If you agree with it, run \
-                `allowit trust`."
-                        .into()
-                }),
-            )
-        }
-    };
-    if let Some(finding) = findings.iter_mut().find(|finding| is_liftable(finding) && finding.note.is_none()) {
-        finding.note = note;
-    }
-    Ok(lifted)
-}
-
-fn apply_snoozes(findings: &mut [Finding], call: &Call, workspace: &Workspace) {
     let snoozes = snooze::current(&workspace.store, &workspace.top_level(&workspace.real(&call.cwd)));
-    for finding in findings.iter_mut().filter(|finding| {
-        finding.action == Action::Ask && finding.set_by == SetBy::Default && finding.approver < Approver::Owner
-    }) {
-        let covers = |snooze: &Snooze| match finding.reach {
-            Reach::Inside => builtin::is_snoozed_by(snooze.rule.as_deref(), &finding.rule),
-            Reach::Unknown => snooze.rule.as_ref() == Some(&finding.rule),
-            Reach::Outside => false,
-        };
-        if snoozes.iter().any(covers) {
+    for finding in findings.iter_mut() {
+        if snoozes.iter().any(|snooze| Lift::Snooze(snooze.rule.as_deref()).lifts(finding)) {
             finding.action = Action::Flag;
         }
     }
+    Ok(apply_grant(findings, call, effects, workspace))
+}
+
+fn apply_grant(findings: &mut Vec<Finding>, call: &Call, effects: &Effects, workspace: &Workspace) -> Vec<Finding> {
+    let root = policy::project_root(&call.cwd, workspace);
+    let trusted = Lift::TrustedGrant(&root);
+    if !findings.iter().any(|finding| trusted.lifts(finding)) {
+        return Vec::new();
+    }
+    let (lifted, note) = match GrantCheck::of(call, effects, workspace) {
+        Ok(GrantCheck::None) => return Vec::new(),
+        Err(error) => (Vec::new(), format!("No standing grant counts: {error:#}.")),
+        Ok(GrantCheck::Outdated(gaps)) => (Vec::new(), GrantCheck::explain(&gaps)),
+        Ok(GrantCheck::Covers(grant)) => {
+            let entry = trust::Entry::Grant(&grant.key).to_string();
+            let is_trusted = trust::load(workspace, &root).is_ok_and(|entries| entries.contains(&entry));
+            let lift = if is_trusted { trusted } else { Lift::Grant(&root) };
+            (findings.extract_if(.., |finding| lift.lifts(finding)).collect(), UNTRUSTED.into())
+        }
+    };
+    if let Some(finding) = findings.iter_mut().find(|finding| trusted.lifts(finding) && finding.note.is_none()) {
+        finding.note = Some(note);
+    }
+    lifted
 }

@@ -8,7 +8,8 @@ use super::shown::{self, Shown};
 use super::{Ruling, question};
 use crate::consent::{Heard, Pause, Reason, Request, Status};
 use crate::mask;
-use crate::policy::{Reach, SetBy, Verdict, builtin};
+use crate::policy::Verdict;
+use crate::policy::lift::Lift;
 use crate::target::{Approver, Target};
 use crate::text::{self, printable, shortened};
 use crate::workspace::Workspace;
@@ -175,8 +176,8 @@ pub fn pause(pause: &Pause, ruling: &Ruling, reader: Reader) -> String {
     out.extend(replaced.iter().map(|old| format!("This replaces request {old}, which can no longer be approved.\n")));
     let can_be_snoozed = |rule: &&String| {
         let mut findings = ruling.verdict.findings().iter().filter(|finding| finding.rule == **rule);
-        builtin::is_snoozed_by(Some(rule), rule)
-            && findings.all(|finding| finding.set_by == SetBy::Default && finding.reach != Reach::Outside)
+        findings.all(|finding| Lift::Snooze(Some(rule)).lifts(finding))
+            && ruling.verdict.findings().iter().any(|finding| finding.rule == **rule)
     };
     for rule in frequent
         .iter()

@@ -8,7 +8,7 @@ pub mod question;
 pub mod session;
 pub mod shown;
 
-pub use keeping::{CopyFailed, twice_if_a_copy_fails};
+use keeping::CopyFailed;
 pub use lifts::GrantCheck;
 
 use crate::call::Call;
@@ -16,6 +16,7 @@ use crate::consent::{Answer, Caller, Ledger, LocalLedger, Pause, Question, Reque
 use crate::copies::Copies;
 use crate::effects::{self, Effects};
 use crate::owner::{Connection, RemoteLedger};
+use crate::policy::lift::OnTheSpot;
 use crate::policy::{AtRisk, Finding, Policy, Verdict};
 use crate::store::log::{self, Entry};
 use crate::target::Approver;
@@ -43,6 +44,39 @@ pub enum Outcome {
     Paused(Box<Pause>),
     /// A fix or a block, which no approval lifts.
     Refused,
+}
+
+/// Asks whoever is there for an answer that makes a request needless.
+pub type AskHere<'a> = &'a dyn Fn(&Question) -> anyhow::Result<Option<OnTheSpot>>;
+
+/// What a caller brings along with its call.
+#[derive(Default)]
+pub struct Terms<'a> {
+    /// What the call's end will be reported by, if it will be.
+    pub key: Option<&'a str>,
+    /// A step that needs consent whatever the rules say.
+    pub step: Option<&'a question::Named>,
+    pub ask_here: Option<AskHere<'a>>,
+}
+
+/// Rules on a call, copies what it would destroy, gets consent, and puts all that on record.
+pub fn admit<'a>(
+    call: &'a Call,
+    caller: &'a Caller,
+    workspace: &'a Workspace,
+    terms: &Terms,
+) -> anyhow::Result<(Ruling<'a>, Outcome)> {
+    // The second ruling takes a failed copy into account.
+    for _ in 0..2 {
+        let ruling = rule(call, caller, workspace)?;
+        let question = ruling.question(terms.step)?;
+        let decide = || ruling.enforce(question.as_ref(), terms);
+        match ruling.keeping(question.as_ref(), terms.key, decide)? {
+            Ok(outcome) => return Ok((ruling, outcome)),
+            Err(CopyFailed) => {}
+        }
+    }
+    anyhow::bail!("what it would destroy cannot be copied")
 }
 
 /// Where requests go on this machine, and the most lenient approver that can decide them there.
@@ -79,33 +113,65 @@ impl Ruling<'_> {
         notes.into_iter().chain(failure).chain(self.outlook()).collect()
     }
 
-    pub fn question(&self) -> Option<Question> {
-        matches!(self.verdict, Verdict::Ask(_)).then(|| question::about_call(self))
+    /// What needs consent. A fix or a block gives no question, so no approval can lift one.
+    pub fn question(&self, step: Option<&question::Named>) -> anyhow::Result<Option<Question>> {
+        let own = match self.verdict {
+            Verdict::Fix(_) | Verdict::Block(_) => return Ok(None),
+            Verdict::Ask(_) => Some(question::about_call(self)),
+            Verdict::Pass | Verdict::Flag(_) => None,
+        };
+        let Some(step) = step else { return Ok(own) };
+        let approver = self.policy.approver().max(ledger(self.workspace)?.1);
+        Ok(Some(step.question(own, approver, self.policy.expiry())))
     }
 
-    /// Acts on the verdict. Only an `ask` reaches the ledger, so no approval can lift a fix or a block.
-    pub fn enforce(&self) -> anyhow::Result<Outcome> {
-        let (logged, outcome) = match &self.verdict {
-            Verdict::Pass => (None, Outcome::Runs(None)),
-            Verdict::Flag(_) => (Some(log::Outcome::Flagged), Outcome::Runs(None)),
-            Verdict::Ask(_) => return self.ask(question::about_call(self)),
-            Verdict::Fix(_) => (Some(log::Outcome::Fix), Outcome::Refused),
-            Verdict::Block(_) => (Some(log::Outcome::Blocked), Outcome::Refused),
+    fn enforce(&self, question: Option<&Question>, terms: &Terms) -> anyhow::Result<Outcome> {
+        let outcome = match question {
+            Some(question) => self.consent(question, terms)?,
+            None if self.verdict.lets_run() => Outcome::Runs(None),
+            None => Outcome::Refused,
+        };
+        let logged = match &self.verdict {
+            _ if matches!(outcome, Outcome::Paused(_)) => return Ok(outcome),
+            Verdict::Pass | Verdict::Ask(_) => None,
+            Verdict::Flag(_) => Some(log::Outcome::Flagged),
+            Verdict::Fix(_) => Some(log::Outcome::Fix),
+            Verdict::Block(_) => Some(log::Outcome::Blocked),
         };
         if let Some(logged) = logged {
             self.log(self.entry(logged, self.verdict.findings()));
         }
         if self.verdict.lets_run() && !self.granted.is_empty() {
-            self.log(Entry {
-                detail: Some("by a standing grant".into()),
-                ..self.entry(log::Outcome::Granted, &self.granted)
-            });
+            let detail = Some("by a standing grant".into());
+            self.log(Entry { detail, ..self.entry(log::Outcome::Granted, &self.granted) });
         }
         Ok(outcome)
     }
 
+    /// In order: an approval, an answer on the spot, and else a request.
+    fn consent(&self, question: &Question, terms: &Terms) -> anyhow::Result<Outcome> {
+        let answer = match terms.ask_here {
+            Some(ask) if !ledger(self.workspace)?.0.is_approved(question)? => ask(question)?,
+            _ => None,
+        };
+        let detail = match answer.filter(|answer| answer.satisfies(question.approver)) {
+            None => return self.ask(question),
+            Some(OnTheSpot::Yes) => "by --yes",
+            Some(OnTheSpot::Code) => {
+                // What was shown is what runs, however long the human took.
+                let now = rule(self.call, self.caller, self.workspace)?;
+                let is_same = question::about_call(&now).fingerprint == question::about_call(self).fingerprint;
+                anyhow::ensure!(is_same, "its targets changed while it was being shown");
+                "by a code"
+            }
+        };
+        let entry = Entry { detail: Some(detail.into()), ..question.entry(log::Outcome::Granted) };
+        log::append(&self.workspace.store, entry)?;
+        Ok(Outcome::Runs(None))
+    }
+
     /// Nothing that needs consent runs unless that is on record.
-    pub fn ask(&self, question: Question) -> anyhow::Result<Outcome> {
+    fn ask(&self, question: &Question) -> anyhow::Result<Outcome> {
         let (ledger, floor) = ledger(self.workspace)?;
         anyhow::ensure!(question.approver < Approver::Owner || floor == Approver::Owner, message::NO_OWNER);
         log::probe(&self.workspace.store)?;

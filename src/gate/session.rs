@@ -1,7 +1,7 @@
 //! What the gate does with each thing that happens in an agent's session.
 
 use super::message::{self, Reader};
-use super::{Outcome, ledger, rule};
+use super::{Outcome, Terms, admit, ledger};
 use crate::call::{Call, Tool};
 use crate::consent::{Caller, Heard, LocalLedger};
 use crate::copies::{self, Copies};
@@ -27,13 +27,7 @@ pub enum Reply {
 /// `key` is what the call's end will be reported by.
 pub fn call(call: &Call, key: &str, caller: &Caller, reader: Reader, workspace: &Workspace) -> anyhow::Result<Reply> {
     copies::went_on(caller, workspace);
-    let (ruling, outcome) = super::twice_if_a_copy_fails(|| {
-        let ruling = rule(call, caller, workspace)?;
-        let question = ruling.question();
-        let decide = || question.clone().map_or_else(|| ruling.enforce(), |question| ruling.ask(question));
-        let outcome = ruling.keeping(question.as_ref(), key, decide)?;
-        Ok(outcome.map(|outcome| (ruling, outcome)))
-    })?;
+    let (ruling, outcome) = admit(call, caller, workspace, &Terms { key: Some(key), ..Terms::default() })?;
     workspace.note_git_failure();
     let is_new_tool = matches!(call.tool, Tool::Mcp { .. }) && note_tool(&call.tool, caller, &workspace.store);
     Ok(match outcome {

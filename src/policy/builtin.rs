@@ -3,7 +3,6 @@
 use super::Action::{self, Ask, Block, Flag};
 use crate::effects::Hazard as H;
 use crate::effects::Verb;
-use crate::text::wildcard;
 
 pub struct Builtin {
     pub id: &'static str,
@@ -32,10 +31,6 @@ use Trigger::{Configuration, Hazards, Loses, OwnFiles, OwnSecrets, Phrase, Root,
 
 /// Blocks only while a request is pending, which the gate knows and the policy does not.
 pub const UNKNOWN_PROMPT: &str = "self.unknown-prompt";
-/// With these snoozed, an agent could switch the guard off for good, hide a blocked command, or delete anywhere.
-const SNOOZED_BY_NAME: [&str; 3] = ["guard.*", "shell.*", "files.unknown"];
-/// These are never about the project alone, and a snooze is.
-const NEVER_SNOOZED: [&str; 3] = ["files.system", "data.disk", "containers.escape"];
 
 const fn rule(
     id: &'static str,
@@ -291,12 +286,6 @@ impl Builtin {
     pub fn is_fixed(&self) -> bool {
         self.id.starts_with("self.")
     }
-}
-
-/// Whether a snooze of `pattern`, or with none of everything, is one of the rule `id`.
-pub fn is_snoozed_by(pattern: Option<&str>, id: &str) -> bool {
-    let needs_name = SNOOZED_BY_NAME.iter().any(|kind| wildcard(kind, id));
-    !NEVER_SNOOZED.contains(&id) && (pattern == Some(id) || (!needs_name && wildcard(pattern.unwrap_or("*"), id)))
 }
 
 pub(super) fn is_reserved(id: &str) -> bool {

@@ -173,23 +173,11 @@ impl<'a> Judge<'a> {
 
     fn built_in(&mut self, rule: &'static Builtin, hit: &Hit) {
         let mut standing = self.policy.standing(rule, self.place(hit));
-        for layer in self.policy.layers.iter().filter(|_| standing.action <= Action::Ask && !rule.is_fixed()) {
-            let is_own = layer.root().is_some_and(|root| standing.set_by == SetBy::Project(root.into()));
-            let may_lift = match &standing.set_by {
-                SetBy::Default => true,
-                SetBy::Project(_) => is_own,
-                // The user cannot lift what the organisation has set.
-                SetBy::Above => {
-                    layer.root().is_none()
-                        && self
-                            .policy
-                            .layers
-                            .iter()
-                            .find(|layer| layer.setting(rule.id).is_some())
-                            .is_some_and(|first| first.owner == layer.owner)
-                }
-            };
-            for (allow, is_unchanged) in self.allows(layer, hit).filter(|_| may_lift) {
+        for layer in &self.policy.layers {
+            if !self.policy.may_allow(layer, rule, standing.action, &standing.set_by) {
+                continue;
+            }
+            for (allow, is_unchanged) in self.allows(layer, hit) {
                 match (layer.trusts(&trust::Entry::Allow(&allow.summary), self.workspace), is_unchanged) {
                     (true, true) => return,
                     (true, false) => standing.note = Some(CHANGED),

@@ -11,6 +11,7 @@ mod glob;
 mod guarded;
 mod judge;
 mod layer;
+pub mod lift;
 mod losses;
 mod mcp;
 mod rule;

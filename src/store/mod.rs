@@ -70,7 +70,7 @@ impl Store {
 
     pub fn read<T: DeserializeOwned>(&self, name: impl AsRef<Path>) -> Stored<Option<T>> {
         let path = self.path(name);
-        let bytes = match crate::workspace::files::read_bytes(&path, u64::MAX) {
+        let bytes = match crate::regular_file::read_bytes(&path, u64::MAX) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
             Err(error) if error.kind() == ErrorKind::InvalidInput => return Err(Fault::Damaged(path)),
             bytes => bytes.map_err(at(&path))?,

@@ -1,12 +1,11 @@
 //! Reading files and directories without ever blocking, and within limits.
 
 use std::ffi::OsString;
-use std::fs::OpenOptions;
 use std::io::{self, ErrorKind, Read};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use super::Workspace;
+pub use crate::regular_file::{open, read_bytes};
 
 /// How many files one directory tree is resolved into. Past it, the directory stands for them.
 pub const MAX_FILES: usize = 200_000;
@@ -59,28 +58,6 @@ pub fn kind(path: &Path) -> Option<FileKind> {
 /// Whether `path` may hold files that cannot be seen without sudo.
 pub fn is_hidden_from_us(path: &Path) -> bool {
     std::fs::read_dir(path).is_err_and(|error| error.kind() == ErrorKind::PermissionDenied)
-}
-
-/// A regular file, opened so that a FIFO or a device put in its place cannot make us wait.
-pub fn open(path: &Path) -> io::Result<(std::fs::File, u64)> {
-    let not_regular = || io::Error::new(ErrorKind::InvalidInput, "not a regular file");
-    // Opening some devices has effects of its own, so look first.
-    if !path.metadata()?.is_file() {
-        return Err(not_regular());
-    }
-    let file = OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path)?;
-    let metadata = file.metadata()?;
-    if metadata.is_file() { Ok((file, metadata.len())) } else { Err(not_regular()) }
-}
-
-pub fn read_bytes(path: &Path, most: u64) -> io::Result<Vec<u8>> {
-    let (file, length) = open(path)?;
-    if length > most {
-        return Err(io::Error::new(ErrorKind::FileTooLarge, format!("larger than {} MiB", most >> 20)));
-    }
-    let mut bytes = Vec::with_capacity(usize::try_from(length).unwrap_or(0));
-    file.take(length).read_to_end(&mut bytes)?;
-    Ok(bytes)
 }
 
 /// The first bytes of a file, or none if it cannot be read.
