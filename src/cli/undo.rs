@@ -81,7 +81,9 @@ fn list(groups: &[Group], is_all: bool, copies: &Copies, here: &Here) {
     }
     say(match (groups.is_empty(), is_all) {
         (false, _) => "To bring files back: allowit undo ID, or allowit undo PATH",
-        (true, false) => "Nothing has been lost in this project. `allowit undo --all` looks further.",
+        (true, false) => {
+            "None of your work has been lost in this project. `allowit undo --all` also lists the agents' own."
+        }
         (true, true) => "Nothing has been lost.",
     });
     copies.gaps().iter().for_each(|gap| say(&format!("Not copied: {}", printable(gap))));
@@ -118,10 +120,13 @@ fn bring_back(args: &Args, here: &Here) -> Finished {
                     }
                 }
             }
-            group
-                .remedies
-                .iter()
-                .for_each(|command| say(&format!("To get the commits back, run: {}", printable(command))));
+            let shown = &group.losses[..group.losses.len().min(SHOWN_FILES)];
+            for (path, id) in Copies::of(&here.workspace).edited_versions(shown) {
+                say(&format!("For {} with the agent's later edits: allowit undo {id} --replace", here.show(path)));
+            }
+            for command in &group.remedies {
+                say(&format!("To get the commits back, run: {}", printable(command)));
+            }
         }
     }
     exit_code(is_complete)

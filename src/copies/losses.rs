@@ -29,7 +29,7 @@ pub struct Group {
 impl Loss {
     /// Whether `undo` lists it unasked. The user's own edits are no news to them.
     fn is_of_interest(&self) -> bool {
-        self.worth == Worth::Users || self.worth == Worth::Output
+        matches!(self.worth, Worth::Users | Worth::Output) || self.cause.as_ref().is_some_and(|cause| cause.is_approved)
     }
 
     pub fn describe_cause(&self) -> String {
@@ -148,7 +148,7 @@ impl Copies<'_> {
     }
 
     pub fn listed(&self) -> Vec<Group> {
-        self.groups(Loss::is_of_interest, |_| true)
+        self.groups(|loss| loss.is_of_interest() && !self.is_only_added_to(loss), |_| true)
     }
 
     /// What the human has been told of, and has not brought back.
@@ -166,6 +166,13 @@ impl Copies<'_> {
         }
         groups.sort_by_key(|group| std::cmp::Reverse(group.time));
         groups
+    }
+
+    /// The id of the later version of each of these files, which has the agent's edits in it.
+    pub fn edited_versions<'l>(&self, losses: &'l [Loss]) -> Vec<(&'l Path, String)> {
+        let record = self.current().0;
+        let later = losses.iter().filter_map(|loss| Some((&*loss.path, record.edited_version(loss)?)));
+        later.filter(|(_, edited)| self.is_kept(edited)).map(|(path, edited)| (path, edited.id.clone())).collect()
     }
 
     pub fn all(&self) -> Vec<Group> {
@@ -207,7 +214,13 @@ pub fn chosen(workspace: &Workspace, word: &OsStr, cwd: &Path) -> Vec<Group> {
         let is_there = |loss: &Loss| places.iter().any(|place| loss.path.starts_with(place));
         groups = copies.everywhere(|copies| copies.groups(is_there, |_| false));
         let is_named = |loss: &Loss| places.iter().any(|place| *place == *loss.path);
-        keep_best(&mut groups, |loss| is_named(loss) || loss.is_of_interest() || loss.how == How::Deleted);
+        // A directory stands for what went missing in it, not for each edit, nor for what the user deleted since.
+        let is_missing = |loss: &Loss| {
+            loss.how == How::Deleted || (loss.is_of_interest() && copies.has_mostly_gone(loss, &loss.version, None))
+        };
+        let has_cause =
+            groups.iter().flat_map(|group| &group.losses).any(|loss| loss.cause.is_some() && is_missing(loss));
+        keep_best(&mut groups, |loss| is_named(loss) || (loss.cause.is_some() == has_cause && is_missing(loss)));
     }
     for group in &mut groups {
         // The session's own files come back with an id only if it lost nothing else.

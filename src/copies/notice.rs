@@ -13,17 +13,18 @@ use super::record::{How, Loss, Notice, Record, Worth};
 use super::version::{Stamp, Version};
 use crate::policy::Policy;
 use crate::text::printable;
-use crate::workspace::{Repository, files};
+use crate::workspace::{Repository, files, has_secret_name};
 
 const SHOWN_FILES: usize = 5;
 const SHOWN_GROUPS: usize = 5;
+const MAX_TRACED: usize = 500;
 /// Fewer lines than this can all differ after an ordinary edit.
 const FEWEST_LINES: usize = 4;
 const SAMPLED_LINES: usize = 200;
 const PATIENCE: Duration = Duration::from_secs(2);
 
-/// Whether over half of the lines have gone. Rewritten lines count, unless the agent meant to edit this file.
-fn is_halved(old: &[u8], new: &[u8], is_named: bool) -> bool {
+/// Whether over half of the lines have gone. Rewritten lines count only in a file that had at least `fewest`.
+fn is_halved(old: &[u8], new: &[u8], fewest: usize) -> bool {
     if old.contains(&0) {
         return new.len() * 2 < old.len();
     }
@@ -37,21 +38,41 @@ fn is_halved(old: &[u8], new: &[u8], is_named: bool) -> bool {
     let (old, count, new) = (lines(old), lines(new).len(), words(new));
     let sample: Vec<_> = old.iter().step_by(old.len().div_ceil(SAMPLED_LINES).max(1)).collect();
     let gone = sample.iter().filter(|line| memchr::memmem::find(&new, line).is_none()).count();
-    gone * 2 > sample.len() && (count * 2 < old.len() || (!is_named && old.len() >= FEWEST_LINES))
+    gone * 2 > sample.len() && (count * 2 < old.len() || old.len() >= fewest)
 }
 
 impl Copies<'_> {
     /// Whether a loss is one to tell of. `head` is the project's commit at the last prompt.
     pub(super) fn is_news(&self, loss: &Loss, head: Option<&str>) -> bool {
         let Notice::Due(found) = &loss.notice else { return matches!(loss.notice, Notice::Told) };
+        self.has_mostly_gone(loss, found, head)
+    }
+
+    /// Whether little or nothing of this version is at a loss's path.
+    pub(super) fn has_mostly_gone(&self, loss: &Loss, version: &Version, head: Option<&str>) -> bool {
         let Some(now) = Stamp::at(&loss.path).filter(|_| loss.how == How::Replaced) else { return true };
-        let read = |path: &Path| files::read_bytes(path, LARGE).ok();
-        let old = found.content.as_ref().and_then(|content| read(&self.blobs.path(content)));
         let is_named = loss.cause.as_ref().is_some_and(|cause| cause.is_named);
-        match old.and_then(|old| Some((old, read(&loss.path)?))) {
-            Some((old, new)) => is_halved(&old, &new, is_named) || self.is_reverted(&loss.path, head),
-            None => now.size * 2 < found.stamp.size,
+        // Each of a secret file's few lines may be the only record of a key.
+        let fewest = if has_secret_name(&loss.path) { 1 } else { FEWEST_LINES };
+        match self.then_and_now(&loss.path, version) {
+            Some((old, new)) => {
+                is_halved(&old, &new, if is_named { usize::MAX } else { fewest }) || self.is_reverted(&loss.path, head)
+            }
+            None => now.size * 2 < version.stamp.size,
         }
+    }
+
+    /// Whether every line of a lost version is still in its file.
+    pub(super) fn is_only_added_to(&self, loss: &Loss) -> bool {
+        self.then_and_now(&loss.path, &loss.version).is_some_and(|(old, new)| {
+            let mut lines = new.split(|&byte| byte == b'\n');
+            old.trim_ascii_end().split(|&byte| byte == b'\n').all(|line| lines.any(|kept| kept == line))
+        })
+    }
+
+    fn then_and_now(&self, path: &Path, version: &Version) -> Option<(Vec<u8>, Vec<u8>)> {
+        let read = |path: &Path| files::read_bytes(path, LARGE).ok();
+        Some((read(&self.blobs.path(version.content.as_ref()?))?, read(path)?))
     }
 
     fn is_reverted(&self, path: &Path, head: Option<&str>) -> bool {
@@ -86,7 +107,15 @@ impl Copies<'_> {
         let due: Vec<_> = record.losses.iter().filter(is_due).filter(|_| can_show).collect();
         let news =
             due.iter().filter(|loss| self.is_news(loss, record.scan.head.as_deref())).map(|loss| (*loss).clone());
-        let news = self.still_lost(&record, news.collect());
+        let mut news = self.still_lost(&record, news.collect());
+        // A file that was edited and then committed or stashed has not gone.
+        let edited: Vec<_> =
+            news.iter().take(MAX_TRACED).filter_map(|loss| record.edited_version(loss)).cloned().collect();
+        let gone = self.still_lost(&record, edited.clone());
+        news.retain(|loss| {
+            let is_of_it = |other: &Loss| other.path == loss.path;
+            !edited.iter().any(is_of_it) || gone.iter().any(is_of_it)
+        });
         let lines: Vec<_> = noticed(due.into_iter(), false).chain(noticed(news.iter(), true)).collect();
         let _ = self.journal.append(&lines);
         let mut groups = BTreeMap::<_, Vec<_>>::new();
@@ -136,11 +165,11 @@ mod tests {
     #[test]
     fn formatting_and_small_edits_lose_no_lines_while_emptying_and_replacing_do() {
         let old = b"a = f('one',\n  'two')\nb = 2\nc = 3\nd = 4\n";
-        assert!(!is_halved(old, b"a = f(\"one\", \"two\"); b = 2; c = 3; d = 4\n", false));
-        assert!(!is_halved(old, b"a = f('one',\n  'two')\nb = 2\n", false));
-        assert!(!is_halved(b"count 1\n", b"count 2\n", false));
-        assert!(is_halved(old, b"b = 2\n", true) && is_halved(b"one line\n", b"", true));
+        assert!(!is_halved(old, b"a = f(\"one\", \"two\"); b = 2; c = 3; d = 4\n", 4));
+        assert!(!is_halved(old, b"a = f('one',\n  'two')\nb = 2\n", 4));
+        assert!(!is_halved(b"count 1\n", b"count 2\n", 4));
+        assert!(is_halved(old, b"b = 2\n", usize::MAX) && is_halved(b"one line\n", b"", usize::MAX));
         let other = b"u\nv\nw\nx\ny\nz\n";
-        assert!(is_halved(old, other, false) && !is_halved(old, other, true));
+        assert!(is_halved(old, other, 4) && !is_halved(old, other, usize::MAX));
     }
 }

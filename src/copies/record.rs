@@ -58,6 +58,7 @@ pub struct Cause {
     pub action: Option<String>,
     /// The call named the file, so the agent meant to change it.
     pub is_named: bool,
+    pub is_approved: bool,
 }
 
 /// A version that is no longer at its path.
@@ -232,6 +233,7 @@ impl Record {
                 session: call.agent.session.clone(),
                 action: is_sure.then(|| call.action.clone()),
                 is_named: naming.is_some(),
+                is_approved: call.request.is_some(),
             }),
             how: if now.is_some() { How::Replaced } else { How::Deleted },
             left: now.filter(|now| self.calls.maker(path, now.changed, seen).is_some()),
@@ -241,20 +243,32 @@ impl Record {
         };
         let is_requested = call.is_some_and(|call| call.request.is_some());
         let is_in_turn = loss.turn.is_some() && loss.turn == old.turn && !is_requested;
-        let earlier = self.newest.get(path).map(|&number| &mut self.losses[number]);
-        match earlier.filter(|earlier| is_in_turn && earlier.turn == loss.turn) {
+        let is_edit = naming.is_some() && loss.how == How::Replaced && !loss.is_foreseen;
+        let number = self.newest.get(path).filter(|&&number| is_in_turn && self.losses[number].turn == loss.turn);
+        let Some(&number) = number else { return self.add(loss) };
+        let earlier = self.losses[number].clone();
+        // The user's file with the session's edits in it is worth having too, under an id of its own.
+        let edited = Loss { id: id_at(loss.time), worth: Worth::Own, notice: Notice::None, ..loss.clone() };
+        let keeps_edited = earlier.worth == Worth::Users && !is_edit;
+        let merged = match earlier.notice {
             // Once it has been reported, or if it is the user's and this is not, it keeps its id.
-            Some(earlier) if matches!(earlier.notice, Notice::Told) || earlier.worth > loss.worth => {
-                earlier.left = loss.left
-            }
-            Some(earlier) if matches!(earlier.notice, Notice::Due(_)) && loss.how == How::Replaced => {
-                earlier.left = loss.left
-            }
-            Some(earlier) if earlier.worth == Worth::Users => {
-                *earlier = Loss { version: earlier.version.clone(), ..loss }
-            }
-            Some(earlier) => *earlier = loss,
-            None => self.add(loss),
+            Notice::Told => Loss { left: loss.left, ..earlier },
+            _ if earlier.worth > loss.worth => Loss { left: loss.left, ..earlier },
+            Notice::Due(_) if loss.how == How::Replaced => Loss { left: loss.left, ..earlier },
+            _ if earlier.worth == Worth::Users => Loss { version: earlier.version, ..loss },
+            _ => loss,
+        };
+        if keeps_edited {
+            self.losses[number] = edited;
+            self.add(merged);
+        } else {
+            self.losses[number] = merged;
         }
+    }
+
+    /// What a loss's file held last, if the turn's calls edited it before they destroyed it.
+    pub fn edited_version(&self, loss: &Loss) -> Option<&Loss> {
+        let is_later = |other: &&Loss| other.worth == Worth::Own && other.path == loss.path && other.turn == loss.turn;
+        self.losses.iter().rfind(is_later).filter(|_| loss.worth == Worth::Users && loss.turn.is_some())
     }
 }

@@ -20,7 +20,7 @@ pub enum Left {
     NoCopy,
     #[error("newer content is there, and --replace would replace it")]
     Newer,
-    #[error("something else is there")]
+    #[error("something else is there, and --to DIR would put it elsewhere")]
     Occupied,
     #[error("what is there would be lost, since {0}")]
     Unkept(Gap),

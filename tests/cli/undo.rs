@@ -36,7 +36,7 @@ fn a_loss_is_told_once_stays_in_status_and_comes_back_exactly() {
         .exits(0);
     world.really(&format!("({describe}) | cmp - ../before"));
     assert!(!world.cli(&["status"]).stdout.contains("went missing"));
-    world.cli(&["undo"]).says("Nothing has been lost");
+    world.cli(&["undo"]).says("None of your work");
 }
 
 #[test]
@@ -228,4 +228,61 @@ fn whatever_has_happened_undo_destroys_no_content() {
             }
         }
     }
+}
+
+fn edit(world: &World, name: &str, text: &str) {
+    let input = json!({"file_path": world.app.join(name), "old_string": "a", "new_string": "b"});
+    world.runs(&world.call("Edit", input, json!({})), || drop(world.write(name, text)));
+}
+
+#[test]
+fn an_edit_that_is_then_stashed_or_committed_is_no_news() {
+    for (command, script) in [("git stash", "git stash -q"), ("tool", "git commit -qam Work; git switch -q feature")] {
+        let world = World::new();
+        world.say("go");
+        edit(&world, "src/app.py", "print('edited again')\n");
+        world.does(command, script, json!({}));
+        assert_eq!(world.ends_turn().stdout, "", "{script}");
+    }
+}
+
+#[test]
+fn both_the_users_version_and_the_edited_one_can_be_brought_back() {
+    let world = World::new();
+    world.say("go");
+    edit(&world, "notes.txt", "untracked notes\nand more\n");
+    world.cli(&["undo"]).says("None of your work");
+    world.does("tool", "rm notes.txt", json!({}));
+    let reply = world.cli(&["undo", "notes.txt"]);
+    assert_eq!(world.read("notes.txt"), "untracked notes\n");
+    let id = &reply.stdout.split_once("later edits: allowit undo ").unwrap().1[..8];
+    world.cli(&["undo", id, "--replace"]).exits(0);
+    assert_eq!(world.read("notes.txt"), "untracked notes\nand more\n");
+}
+
+#[test]
+fn a_directory_stands_for_what_went_missing_and_not_for_wanted_changes() {
+    let world = World::new();
+    world.really("echo old > src/old.py; echo lost > src/lost.py; seq 9 > src/app.py");
+    world.say("go");
+    edit(&world, "src/app.py", "1\n2\n3\n4\n5\n6\n7\n8\nnine\n");
+    world.ends_turn();
+    world.really("sleep 0.05; rm src/old.py");
+    world.loses("rm src/lost.py");
+    assert_eq!(world.cli(&["undo", "src"]).exits(0).stdout, "Brought back src/lost.py\n");
+}
+
+#[test]
+fn an_approved_loss_comes_back_whole_with_the_sessions_own_edits() {
+    let world = World::new();
+    world.say("go");
+    edit(&world, "src/util.py", "ANSWER = 7\n");
+    world.approved("git reset --hard");
+    world.step("git reset --hard");
+    world.cli(&["undo", &world.newest_loss()]).exits(0).says("src/app.py").says("src/util.py");
+}
+
+#[test]
+fn blanking_a_short_secret_file_is_news() {
+    assert!(World::new().loses("echo API_KEY= > .env").contains("went missing"));
 }

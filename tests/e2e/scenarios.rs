@@ -95,7 +95,7 @@ pub fn a_loss_is_reported_and_undone(harness: &'static Harness) {
     session.terminal.wait_for("allowit undo");
 
     session.prompt("Bring it back");
-    let reply = session.call((harness.shell)(&format!("{} undo notes.txt", session.scratch.allowit.display())));
+    let reply = session.call((harness.shell)(&format!("'{}' undo notes.txt", session.scratch.allowit.display())));
     assert_eq!(fs::read_to_string(notes).ok().as_deref(), Some("unsaved notes\n"), "the model was told:\n{reply}");
 }
 
