@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use crate::shell::Dialect;
+
 #[derive(Debug, Clone)]
 pub struct Call {
     pub tool: Tool,
@@ -10,8 +12,25 @@ pub struct Call {
     pub input: Vec<Field>,
     pub operations: Vec<Operation>,
     pub cwd: PathBuf,
+    pub shell: Shell,
+}
+
+/// What is particular to the shell that a harness runs commands in.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Shell {
+    pub dialect: Dialect,
     /// The harness lets the agent type into a running program without showing the text to any hook.
     pub hides_typing: bool,
+    /// A plain `grep` is a function that skips what git ignores.
+    pub replaces_grep: bool,
+}
+
+impl Shell {
+    /// For a harness that starts the user's own shell.
+    pub fn of_user() -> Self {
+        let is_zsh = std::env::var_os("SHELL").is_some_and(|shell| std::path::Path::new(&shell).ends_with("zsh"));
+        Self { dialect: if is_zsh { Dialect::Zsh } else { Dialect::Bash }, ..Self::default() }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -33,15 +52,32 @@ pub struct Field {
 pub enum Operation {
     Shell(Rc<String>),
     PowerShell,
+    /// A command for another machine.
+    Remote {
+        host: String,
+        command: Rc<String>,
+    },
+    Sql {
+        database: String,
+        text: Rc<String>,
+    },
     Read(String),
+    /// Prints the lines that match a regex, from a file or from the files below a directory.
+    Search {
+        path: String,
+        pattern: String,
+        glob: Option<String>,
+    },
+    /// Removes the linked worktree that the call is made in, with its edits and its branch.
+    DiscardWorktree,
     Write {
         path: String,
         text: Rc<String>,
     },
     Edit {
         path: String,
-        old: String,
-        new: String,
+        old: Rc<String>,
+        new: Rc<String>,
     },
     MakeDirectory(String),
     Delete(String),
@@ -64,7 +100,7 @@ impl Call {
             input: vec![Field { name: "command".into(), value: Rc::clone(&command), is_text: true }],
             operations: vec![Operation::Shell(command)],
             cwd,
-            hides_typing: false,
+            shell: Shell::default(),
         }
     }
 

@@ -16,6 +16,9 @@ pub struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// Try this tool of Claude Code's, or an MCP `server/tool`. The argument is then its input, as JSON
+    #[arg(long, value_name = "NAME")]
+    tool: Option<String>,
     /// The command, as one quoted line of shell or as separate words
     #[arg(required = true, trailing_var_arg = true)]
     command: Vec<String>,
@@ -23,7 +26,7 @@ pub struct Args {
 
 #[derive(Serialize, PartialEq)]
 struct Listed {
-    /// `run`, `read`, `write`, `delete` or `hazard`.
+    /// `run`, `read`, `write`, `delete`, `push` or `hazard`.
     kind: &'static str,
     verb: &'static str,
     subject: String,
@@ -47,15 +50,23 @@ fn listed(effect: &Effect, shown: &Shown, here: &Here) -> Option<Listed> {
     let (kind, subject) = match &effect.kind {
         Kind::Tool => return None,
         Kind::Run(run) => ("run", shown.subject(&run.line())),
-        Kind::Read(at) | Kind::Expose(at, _) => ("read", show(&at.path)),
+        Kind::Push(branch) => ("push", branch.clone()),
+        Kind::Read(at) | Kind::Search(at, _) | Kind::Expose(at, _) => ("read", show(&at.path)),
         Kind::Change(change) => (if change.verb.deletes() { "delete" } else { "write" }, show(&change.at.path)),
         Kind::Hazard(_, subject) => ("hazard", shown.subject(subject)),
     };
     Some(Listed { kind, verb: effect.label(), subject, origin: effect.origin.describe(show) })
 }
 
+fn call(args: &Args, here: &Here) -> anyhow::Result<Call> {
+    match &args.tool {
+        Some(tool) => crate::harness::typed_call(tool, &args.command.join(" "), here.cwd.clone()),
+        None => Ok(Call::shell(&shell_line(&args.command), here.cwd.clone())),
+    }
+}
+
 pub fn run(args: &Args, here: &Here) -> Finished {
-    let (call, caller) = (Call::shell(&shell_line(&args.command), here.cwd.clone()), Caller::default());
+    let (call, caller) = (call(args, here)?, Caller::default());
     let ruling = gate::rule(&call, &caller, &here.workspace)?;
     let findings = ruling.verdict.findings();
     let shown = Shown::of(&call, &ruling.effects, findings);

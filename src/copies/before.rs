@@ -101,6 +101,7 @@ impl<'a> Copies<'a> {
         let is_named = |change: &&Change| change.at.is_certain && !matches!(change.extent, Extent::Typed(_));
         let named = || effects.changes().filter(is_named).filter(|change| !self.workspace.is_scratch(&change.at.path));
         let mut names: Vec<_> = named().take(MAX_NAMES).flat_map(namings).collect();
+        names.extend(effects.unstashed.iter().take(MAX_NAMES).map(|file| (file.as_path().into(), Naming::MovesHere)));
         names.dedup();
         let agent = Agent::from(caller);
         let recent = self.after_scan(&agent);

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::{Hazard, Origin, Run};
+use super::{Hazard, Origin, Run, Search};
 
 #[derive(Debug)]
 pub struct Effect {
@@ -19,11 +19,15 @@ pub struct Effect {
 pub enum Kind {
     Run(Rc<Run>),
     Read(Location),
+    /// Prints matching lines from the files below a directory.
+    Search(Location, Rc<Search>),
     /// A secret file's content reaches somewhere.
     Expose(Location, Sink),
     Change(Box<Change>),
     /// The tool call itself: its name and input.
     Tool,
+    /// Changes this branch on a remote. A `*` or a `…` in its name stands for any text.
+    Push(String),
     Hazard(Hazard, String),
 }
 
@@ -148,9 +152,9 @@ impl Location {
 impl Effect {
     pub fn location(&self) -> Option<&Location> {
         match &self.kind {
-            Kind::Read(at) | Kind::Expose(at, _) => Some(at),
+            Kind::Read(at) | Kind::Search(at, _) | Kind::Expose(at, _) => Some(at),
             Kind::Change(change) => Some(&change.at),
-            Kind::Run(_) | Kind::Tool | Kind::Hazard(..) => None,
+            Kind::Run(_) | Kind::Tool | Kind::Push(_) | Kind::Hazard(..) => None,
         }
     }
 
@@ -159,6 +163,8 @@ impl Effect {
         match &self.kind {
             Kind::Run(_) => "run",
             Kind::Read(_) => "read",
+            Kind::Search(..) => "search",
+            Kind::Push(_) => "push",
             Kind::Expose(_, sink) => sink.label(),
             Kind::Change(change) if change.is_new && change.verb.replaces() => Verb::Create.label(),
             Kind::Change(change) => change.verb.label(),

@@ -13,11 +13,16 @@ pub enum Hazard {
     HiddenInput,
     /// A system directory on another machine or in a container.
     RemoteSystem,
+    RemoteFiles,
     RemoteSecret,
+    /// A credential from a variable or a program, rather than from a file.
+    Credential,
     ForcePush,
     /// A force push with a lease, to a branch that is not the default.
     LeasedPush,
     RemoteDelete,
+    /// Uncommitted work under version control other than git.
+    Discard,
     DropStash,
     DropBranch,
     DropReflog,
@@ -28,10 +33,22 @@ pub enum Hazard {
     Infrastructure,
     Volume,
     Disk,
+    /// A deletion through a web API.
+    Api,
+    Deploy,
+    /// Overriding a code host's protections, or deleting what it keeps.
+    CodeHost,
+    Processes,
+    Power,
+    Access,
+    /// Files or a bucket, put where others can read them.
+    Exposure,
+    /// A program that is not known is told to destroy something, and not to ask.
+    Unconfirmed,
     Publish,
     RunDownload,
     ContainerEscape,
-    /// Replaces the user's scheduled jobs, or changes an agent's hooks through its own command.
+    /// Changes an agent's hooks through its own command.
     Configure,
     /// One of allowit's own commands that only a human may run.
     Control,
@@ -48,20 +65,29 @@ impl Hazard {
         matches!(self, Self::UnknownTarget | Self::Unreadable | Self::Limit | Self::PowerShell | Self::RunDownload)
     }
 
+    /// Whether it is harmless when its target is a throwaway.
+    pub fn spares_throwaways(self) -> bool {
+        use Hazard::{Api, Cloud, Cluster, Database, Infrastructure, Publish, RemoteFiles, Unconfirmed, Volume};
+        matches!(self, Database | Cloud | Cluster | Infrastructure | Volume | Api | RemoteFiles | Publish | Unconfirmed)
+    }
+
     pub fn label(self) -> &'static str {
         match self {
-            Self::UnknownTarget | Self::RemoteSystem | Self::RemoteDelete => "delete",
+            Self::UnknownTarget | Self::RemoteSystem | Self::RemoteFiles | Self::RemoteDelete => "delete",
             Self::Unreadable | Self::Limit | Self::PowerShell => "unread",
             Self::HiddenInput | Self::RunDownload | Self::Control => "run",
-            Self::RemoteSecret => "reveal",
+            Self::RemoteSecret | Self::Credential => "reveal",
             Self::ForcePush | Self::LeasedPush | Self::FilterHistory => "rewrite",
-            Self::DropStash | Self::DropBranch | Self::DropReflog => "drop",
+            Self::Discard | Self::DropStash | Self::DropBranch | Self::DropReflog => "drop",
             Self::Database | Self::Cloud | Self::Cluster | Self::Infrastructure | Self::Volume | Self::Disk => {
                 "destroy"
             }
-            Self::Publish => "publish",
-            Self::ContainerEscape => "grant",
-            Self::Configure => "change",
+            Self::Api | Self::Unconfirmed => "destroy",
+            Self::Publish | Self::Exposure => "publish",
+            Self::Deploy => "deploy",
+            Self::Processes | Self::Power => "stop",
+            Self::ContainerEscape | Self::Access => "grant",
+            Self::Configure | Self::CodeHost => "change",
             Self::Restore => "restore",
             Self::Prompt | Self::UnknownPrompt => "prompt",
         }

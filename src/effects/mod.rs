@@ -1,29 +1,37 @@
 //! What a call would do, worked out without running any of it.
 //!
-//! `machine` interprets shell, `programs` holds what is known of each program, and `scripts` reads the files that
-//! they run. Nothing here knows of verdicts or harnesses.
+//! The files beside this one are the vocabulary. Each folder uses only those before it: `machine` interprets shell,
+//! `command` reads a program's words by its row, `scripts` follows the files that programs run, `models` has the programs
+//! that need code, and `catalogue` has the rows. Nothing here knows of verdicts or harnesses.
 
+mod catalogue;
+mod command;
 mod effect;
 mod hazard;
 mod machine;
-mod memory;
+mod models;
 mod origin;
-mod patch;
 mod programs;
 mod scripts;
+mod search;
+mod stage;
 mod tools;
 mod value;
+mod written;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+pub use catalogue::{programs, secret_options};
+pub use command::{Arity, Example, Opt, Program, Secret};
 pub use effect::*;
 pub use hazard::Hazard;
 use machine::Machine;
 pub use machine::limits;
 pub use origin::{Origin, Place, Run};
-pub use programs::{CommandPattern, is_read_only_git};
+pub use search::{Matcher, Search};
 use value::Depth;
+pub use written::{CommandPattern, Likeness};
 
 use crate::call::Call;
 use crate::workspace::Workspace;
@@ -39,6 +47,8 @@ pub struct Effects {
     pub secrets: BTreeSet<String>,
     /// The git commands that would bring back the branches and stashes that are dropped.
     pub remedies: Vec<String>,
+    /// The files that come back out of a stash, and so are not made by the call.
+    pub unstashed: Vec<PathBuf>,
     /// Something runs whose effects are not all known.
     pub(crate) ran_unknown: bool,
 }
@@ -48,7 +58,7 @@ pub fn of(call: &Call, workspace: &Workspace) -> Effects {
     // Listing a tree or reading a file is put off until it turns out that something depends on the result.
     let mut depth = Depth::Quick;
     loop {
-        let (effects, wanted) = Machine::new(call, workspace, depth).analyse();
+        let (effects, wanted) = analyse(call, workspace, depth);
         if wanted <= depth {
             return effects;
         }
@@ -58,7 +68,15 @@ pub fn of(call: &Call, workspace: &Workspace) -> Effects {
 
 /// The effects of `call` with globs and listings left unexpanded, so that they are the same in any checkout.
 pub fn as_patterns(call: &Call, workspace: &Workspace) -> Effects {
-    Machine::new(call, workspace, Depth::Patterns).analyse().0
+    analyse(call, workspace, Depth::Patterns).0
+}
+
+fn analyse(call: &Call, workspace: &Workspace, depth: Depth) -> (Effects, Depth) {
+    let mut machine = Machine::new(call, workspace, depth, programs::run);
+    for operation in &call.operations {
+        tools::perform(&mut machine, operation);
+    }
+    machine.finish()
 }
 
 impl Effects {

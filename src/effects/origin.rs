@@ -1,5 +1,6 @@
 //! How an effect comes about: the chain of commands and files between the call and the effect.
 
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -12,6 +13,18 @@ pub struct Run {
     pub(super) words: Vec<Value>,
     /// `None` when it cannot be worked out, or is on another machine.
     pub cwd: Option<Rc<Path>>,
+    pub(super) conduct: Cell<Conduct>,
+}
+
+/// How much is known of what a program does.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Conduct {
+    #[default]
+    Opaque,
+    /// All that it does shows in its other effects.
+    Modelled,
+    /// The same, and it changes nothing but the files that its options name.
+    OnlyReads,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -37,6 +50,10 @@ pub(super) enum Step {
 pub struct Origin(Option<Rc<(Step, Origin)>>);
 
 impl Run {
+    pub(super) fn new(words: Vec<Value>, cwd: Option<Rc<Path>>) -> Rc<Self> {
+        Rc::new(Self { words, cwd, conduct: Cell::default() })
+    }
+
     /// The program's name, without its directory.
     pub fn program(&self) -> &str {
         self.words.first().and_then(|word| word.rsplit('/').next()).unwrap_or_default()
@@ -53,7 +70,11 @@ impl Run {
 
     /// Whether all that this program does shows in its other effects.
     pub fn is_transparent(&self) -> bool {
-        super::programs::is_transparent(self) || super::machine::is_builtin(self.program())
+        self.conduct.get() != Conduct::Opaque
+    }
+
+    pub fn only_reads(&self) -> bool {
+        self.conduct.get() == Conduct::OnlyReads
     }
 }
 

@@ -3,11 +3,14 @@
 use std::borrow::Cow;
 use std::rc::Rc;
 
-use super::Location;
+use super::stage::Stage;
+use super::{Location, Search};
 
 /// Stands for text that cannot be worked out. It is a Unicode non-character, and it survives being parsed as shell
 /// again, as in `bash -c "rm $x"`. An agent that writes one itself only makes its own text unknown.
 pub const HOLE: char = '\u{fdd0}';
+/// A hole where a followed file uses a variable that nothing sets. It may well be empty.
+pub const UNSET: &str = "\u{fdd0}\u{fdd1}";
 /// How many plain files a value remembers coming from.
 const MAX_PLAIN_SOURCES: usize = 4;
 
@@ -39,6 +42,10 @@ pub struct Taint {
     pub committed: bool,
     /// Only some of its lines will really be there.
     pub is_choice: bool,
+    /// It comes from a file that is there, and could not be read as text.
+    pub is_unreadable: bool,
+    /// What the name of the variable that it comes from says.
+    pub stage: Option<Stage>,
     pub sources: Vec<Rc<Source>>,
 }
 
@@ -49,6 +56,16 @@ pub enum Source {
     /// A secret file that was sourced. Using its variables is what it is for; printing them is not.
     Loaded(Location),
     RemoteSecret(String),
+    /// The lines that a search finds below a directory.
+    Found(Location, Rc<Search>),
+    /// A variable with a telling name, or a program that prints a credential.
+    Credential(String),
+    /// Such a variable's line in a dump of the environment.
+    Environment(String),
+    /// A list of all processes, or of all that have some general name.
+    Processes,
+    AllContainers,
+    Crontab,
 }
 
 impl Taint {
@@ -57,12 +74,18 @@ impl Taint {
         self.downloaded |= other.downloaded;
         self.committed |= other.committed;
         self.is_choice |= other.is_choice;
+        self.is_unreadable |= other.is_unreadable;
+        self.stage = self.stage.max(other.stage);
         for source in &other.sources {
             let most = if matches!(**source, Source::Plain(_)) { MAX_PLAIN_SOURCES } else { 1000 };
             if self.sources.len() < most && !self.sources.contains(source) {
                 self.sources.push(Rc::clone(source));
             }
         }
+    }
+
+    pub fn has(&self, wanted: &Source) -> bool {
+        self.sources.iter().any(|source| **source == *wanted)
     }
 
     pub fn holds_secret(&self) -> bool {
@@ -77,6 +100,25 @@ impl Taint {
 impl Value {
     pub fn unknown() -> Self {
         HOLE.to_string().into()
+    }
+
+    pub fn from_source(source: Source) -> Self {
+        Self::unknown().tainted(&Taint { sources: vec![Rc::new(source)], ..Taint::default() })
+    }
+
+    /// The same text, no longer taken to come from the sources that `is_dropped` picks.
+    pub fn without(mut self, is_dropped: impl Fn(&Source) -> bool) -> Self {
+        self.taint.sources.retain(|source| !is_dropped(source));
+        self
+    }
+
+    /// For text that is given to whoever needs it, as a login is.
+    pub fn without_credentials(self) -> Self {
+        self.without(|source| matches!(source, Source::Credential(_)))
+    }
+
+    pub fn stage(&self) -> Option<Stage> {
+        Stage::of(self).max(self.taint.stage)
     }
 
     pub fn needing(mut self, depth: Depth) -> Self {
@@ -110,7 +152,7 @@ impl Value {
     }
 
     pub fn shown(&self) -> Cow<'_, str> {
-        if self.is_known() { Cow::Borrowed(self) } else { self.text.replace(HOLE, "…").into() }
+        if self.is_known() { Cow::Borrowed(self) } else { shown(self).into() }
     }
 
     pub fn shared(&self) -> Rc<String> {
@@ -182,6 +224,16 @@ impl Value {
         let shared: String =
             self.chars().zip(other.chars()).take_while(|(a, b)| a == b && *a != HOLE).map(|(a, _)| a).collect();
         self.with(format!("{shared}{HOLE}")).tainted(&other.taint)
+    }
+}
+
+pub fn shown(text: &str) -> String {
+    text.replace(UNSET, "…").replace(HOLE, "…")
+}
+
+impl Source {
+    pub fn secret_name(&self) -> Option<&str> {
+        if let Self::Secret(at) = self { at.path.file_name()?.to_str() } else { None }
     }
 }
 

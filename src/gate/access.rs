@@ -83,7 +83,7 @@ fn access(effect: &Effect, shown: &Shown, root: &Path, workspace: &Workspace) ->
     let (level, access) = match &effect.kind {
         Kind::Run(run) if !run.is_transparent() => (Level::Medium, format!("run {}", run.program())),
         Kind::Read(at) if has_secret_name(&at.path) => (Level::High, format!("read {path}")),
-        Kind::Read(_) => (Level::Low, format!("read {path}")),
+        Kind::Read(_) | Kind::Search(..) => (Level::Low, format!("read {path}")),
         Kind::Expose(_, sink) => (Level::High, format!("{} {path}", sink.label())),
         // Whether a directory has to be made depends on the checkout.
         Kind::Change(change) if change.verb == Verb::MakeDirectory => return None,
@@ -91,7 +91,7 @@ fn access(effect: &Effect, shown: &Shown, root: &Path, workspace: &Workspace) ->
             (Level::High, format!("delete {path}"))
         }
         Kind::Change(_) => (Level::Medium, format!("write {path}")),
-        Kind::Hazard(Hazard::Prompt, _) | Kind::Run(_) | Kind::Tool => return None,
+        Kind::Hazard(Hazard::Prompt, _) | Kind::Run(_) | Kind::Tool | Kind::Push(_) => return None,
         Kind::Hazard(hazard, subject) => {
             let level = if *hazard == Hazard::ContainerEscape { Level::Critical } else { Level::High };
             (level, format!("{} {}", hazard.label(), shown.subject(&portable(subject, root, workspace))))

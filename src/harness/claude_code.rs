@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::setup::{Format, Installed, Level, Problem, Setup, Site, is_on, read_settings, switched_off_by};
 use super::tools::{self, Shape, Tools};
 use super::{Delivery, Event, Harness, Kind, Payload};
-use crate::call::Call;
+use crate::call::{Call, Shell};
 use crate::dirs::Dirs;
 use crate::gate::session::Reply;
 use crate::phrase::Wrapper;
@@ -56,20 +56,24 @@ pub(super) const PROBE: &str =
 /// `--bare` and `--safe-mode` set these.
 const SWITCHES: [&str; 2] = ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"];
 
-const TOOLS: Tools = &[
+pub(super) const TOOLS: Tools = &[
     ("Bash", Shape::Shell),
     ("Read", Shape::Read),
     ("Edit MultiEdit NotebookEdit", Shape::Edit),
     ("Write", Shape::Write),
     ("Grep", Shape::Search),
     ("Monitor", Shape::MaybeShell),
+    ("ExitWorktree", Shape::LeaveWorktree),
     ("PowerShell", Shape::PowerShell),
     ("Agent Task CronCreate ScheduleWakeup SendMessage RemoteTrigger Skill", Shape::Message),
 ];
 
 fn read(mut payload: Payload, _: &Delivery) -> anyhow::Result<Event> {
     let kind = match payload.event_name()? {
-        "PreToolUse" => Kind::Call(call(&mut payload, TOOLS)?),
+        "PreToolUse" => {
+            let shell = Shell { replaces_grep: true, ..Shell::of_user() };
+            Kind::Call(Call { shell, ..call(&mut payload, TOOLS)? })
+        }
         "UserPromptSubmit" => payload.typed(&HARNESS.profile),
         "PostToolUse" | "PostToolUseFailure" => payload.call_ended(),
         "Stop" => Kind::Stop { can_show: true },

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::setup::{Format, Handler, Installed, Level, Problem, Setup, Site};
 use super::tools::{Shape, Tools};
 use super::{Delivery, Event, Harness, Kind, Payload, claude_code};
-use crate::call::Call;
+use crate::call::{Call, Shell};
 use crate::digest;
 use crate::dirs::Dirs;
 use crate::gate::session::Reply;
@@ -66,7 +66,10 @@ const TOOLS: Tools = &[
 fn read(mut payload: Payload, _: &Delivery) -> anyhow::Result<Event> {
     let kind = match payload.event_name()? {
         // `write_stdin` does not reach any hook.
-        "PreToolUse" => Kind::Call(Call { hides_typing: true, ..claude_code::call(&mut payload, TOOLS)? }),
+        "PreToolUse" => {
+            let shell = Shell { hides_typing: true, ..Shell::of_user() };
+            Kind::Call(Call { shell, ..claude_code::call(&mut payload, TOOLS)? })
+        }
         "UserPromptSubmit" => payload.typed(&HARNESS.profile),
         "PostToolUse" | "PostToolUseFailure" => payload.call_ended(),
         "Stop" => Kind::Stop { can_show: true },

@@ -52,7 +52,7 @@ const TOOLS: Tools = &[
     ("Bash bash run_in_terminal", Shape::Shell),
     ("Read view read_file", Shape::Read),
     ("Write create create_file", Shape::Write),
-    ("Edit edit replace_string_in_file", Shape::Edit),
+    ("Edit edit", Shape::Edit),
     ("apply_patch", Shape::Patch),
     ("Grep grep rg", Shape::Search),
     ("powershell PowerShell", Shape::PowerShell),

@@ -7,7 +7,7 @@ use super::payload::given;
 use super::setup::{Format, Level, Setup, Site};
 use super::tools::{self, Shape, Tools};
 use super::{Delivery, Event, Harness, Kind, Payload, Phrases};
-use crate::call::Call;
+use crate::call::{Call, Shell};
 use crate::gate::session::Reply;
 use crate::profile::{self, Profile};
 
@@ -60,7 +60,10 @@ fn read(mut payload: Payload, delivery: &Delivery) -> anyhow::Result<Event> {
     let site = Site { dirs: delivery.dirs, cwd: &cwd };
     let kind = match payload.event_name()? {
         "preToolUse" | "PreToolUse" => match name.map(|name| (name, name.strip_prefix("MCP:")))? {
-            (name, None) => Kind::Call(Call { hides_typing: true, ..tools::builtin(TOOLS, name, input, cwd.clone())? }),
+            (name, None) => {
+                let shell = Shell { hides_typing: true, ..Shell::of_user() };
+                Kind::Call(Call { shell, ..tools::builtin(TOOLS, name, input, cwd.clone())? })
+            }
             // Only the event that follows names the server, and only Cursor's own hook is sent that one.
             _ if delivery.hook.name == HARNESS.name
                 || [Level::User, Level::Project].into_iter().any(|level| site.fires(&HARNESS, level)) =>

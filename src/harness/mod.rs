@@ -11,6 +11,7 @@ mod opencode;
 mod payload;
 pub mod setup;
 mod tools;
+mod unknown_tools;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -92,6 +93,16 @@ pub enum Phrases {
 
 pub fn profiles() -> Vec<&'static Profile> {
     HARNESSES.iter().map(|harness| &harness.profile).collect()
+}
+
+/// A call that a human has typed out: one of Claude Code's tools or `server/tool`, and its input as JSON.
+pub fn typed_call(tool: &str, input: &str, cwd: PathBuf) -> anyhow::Result<Call> {
+    let input =
+        serde_json::from_str(input).map_err(|error| anyhow::anyhow!("the tool's input is not JSON: {error}"))?;
+    match tool.split_once('/') {
+        Some((server, name)) => tools::mcp(server, name, input, cwd),
+        None => tools::builtin(claude_code::TOOLS, tool, input, cwd),
+    }
 }
 
 pub fn named(name: &str) -> Option<&'static Harness> {

@@ -1,12 +1,14 @@
 //! From a tool's name and input to a call. Each harness lists its tools; the names of their fields are pooled here.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyhow::Context;
 use serde_json::Value;
 
-use crate::call::{Call, Field, Operation, Tool};
+use super::unknown_tools;
+use crate::call::{Call, Field, Operation, Shell, Tool};
 use crate::text::listed;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,27 +30,28 @@ pub enum Shape {
     Typing,
     /// Its text reaches an agent as a prompt.
     Message,
+    LeaveWorktree,
 }
 
 pub type Tools = &'static [(&'static str, Shape)];
 
-/// The tools of the well-known MCP servers for files and shells, whatever the server is called.
-const MCP_TOOLS: Tools = &[
+/// The tools of editors and of the well-known MCP servers, which mean the same whoever offers them.
+const COMMON_TOOLS: Tools = &[
     ("read_file read_text_file read_media_file read_multiple_files", Shape::Read),
     ("write_file create_file create_text_file", Shape::Write),
-    ("edit_file edit_block", Shape::Edit),
+    ("edit_file edit_block insert_edit_into_file edit_notebook_file", Shape::Edit),
+    ("replace_string_in_file multi_replace_string_in_file", Shape::Edit),
     ("delete_file remove_file delete_directory remove_directory", Shape::Delete),
     ("move_file rename_file", Shape::Move),
     ("create_directory", Shape::MakeDirectory),
-    ("execute_command run_command start_process execute_shell_command", Shape::MaybeShell),
     ("send_message_to_thread create_thread", Shape::Message),
 ];
 
 const MAX_FIELDS: usize = 500_000;
 const PATH: &str = "file_path filePath path paths notebook_path absolute_path relative_path dir_path";
-const NEW_TEXT: &str = "content file_text new_string newString new_str newText new_source";
+const NEW_TEXT: &str = "content file_text new_string newString new_str newText new_source code newCode";
 const OLD_TEXT: &str = "old_string oldString old_str oldText";
-const DIRECTORY: &str = "cwd workdir dir_path working_directory";
+pub(super) const DIRECTORY: &str = "cwd workdir dir_path working_directory";
 /// Fields of built-in tools that do not decide what happens.
 const COSMETIC: &str = "description timeout timeout_ms initial_wait delay_ms instruction explanation offset \
     limit pages allow_large start_line end_line view_range";
@@ -63,26 +66,34 @@ pub fn builtin(tools: Tools, name: &str, input: Value, cwd: PathBuf) -> anyhow::
     fields.retain(|field| {
         !listed(COSMETIC, field.name.split('.').next().unwrap_or_default()) && field.name != "wait_for_previous"
     });
-    let operations = shape.map_or(Some(Vec::new()), |shape| operations(shape, &fields));
+    let operations = shape.map_or_else(|| Some(guessed("", name, &fields)), |shape| operations(shape, &fields));
     let operations = operations.with_context(|| format!("the input of the tool {name} lacks its command or path"))?;
-    let directory = text(&fields, DIRECTORY).filter(|_| shape == Some(Shape::Shell));
+    let directory = if shape == Some(Shape::Shell) { text(&fields, DIRECTORY) } else { None };
     let cwd =
         directory.map_or(cwd.clone(), |directory| crate::workspace::normalised(&cwd.join(Path::new(&**directory))));
-    Ok(Call { tool: Tool::Builtin(name.into()), input: fields, operations, cwd, hides_typing: false })
+    Ok(Call { tool: Tool::Builtin(name.into()), input: fields, operations, cwd, shell: Shell::default() })
 }
 
 pub fn mcp(server: &str, name: &str, input: Value, cwd: PathBuf) -> anyhow::Result<Call> {
     let mut fields = leaves(input)?;
     fields.retain(|field| field.name != "wait_for_previous");
-    let shape = MCP_TOOLS.iter().find(|(names, _)| listed(names, name)).filter(|_| text(&fields, REMOTE).is_none());
-    let operations = shape.and_then(|(_, shape)| operations(*shape, &fields)).unwrap_or_default();
+    let operations = guessed(server, name, &fields);
     Ok(Call {
         tool: Tool::Mcp { server: server.into(), name: name.into() },
         input: fields,
         operations,
         cwd,
-        hides_typing: false,
+        shell: Shell::default(),
     })
+}
+
+/// What a tool that its harness does not list seems to do.
+fn guessed(server: &str, name: &str, fields: &[Field]) -> Vec<Operation> {
+    match COMMON_TOOLS.iter().find(|(names, _)| listed(names, name)) {
+        Some(_) if text(fields, REMOTE).is_some() => Vec::new(),
+        Some((_, shape)) => operations(*shape, fields).unwrap_or_default(),
+        None => unknown_tools::operations(server, name, fields),
+    }
 }
 
 /// Splits a name in which a harness has joined server and tool. The longest known server wins; else the first joint.
@@ -136,14 +147,14 @@ fn leaves(input: Value) -> anyhow::Result<Vec<Field>> {
 }
 
 /// The strings under any of these names, however deep, and in lists too.
-fn texts<'a>(fields: &'a [Field], names: &'a str) -> impl Iterator<Item = &'a Rc<String>> {
+pub(super) fn texts<'a>(fields: &'a [Field], names: &'a str) -> impl Iterator<Item = &'a Rc<String>> {
     let is_named = move |field: &&Field| {
         field.name.rsplit('.').find(|part| part.parse::<usize>().is_err()).is_some_and(|key| listed(names, key))
     };
     fields.iter().filter(|field| field.is_text).filter(is_named).map(|field| &field.value)
 }
 
-fn text<'a>(fields: &'a [Field], names: &'a str) -> Option<&'a Rc<String>> {
+pub(super) fn text<'a>(fields: &'a [Field], names: &'a str) -> Option<&'a Rc<String>> {
     texts(fields, names).next()
 }
 
@@ -163,13 +174,38 @@ fn operations(shape: Shape, fields: &[Field]) -> Option<Vec<Operation>> {
         Shape::MaybeShell => Vec::from_iter(command.map(Operation::Shell)),
         Shape::PowerShell => vec![Operation::PowerShell],
         Shape::Search if owned("output_mode").is_some_and(|mode| mode != "content") => Vec::new(),
-        Shape::Search => each_path(Operation::Read),
+        Shape::Search => {
+            let ignores_case = fields.iter().any(|field| field.name == "-i" && *field.value == "true");
+            let pattern =
+                format!("{}{}", if ignores_case { "(?i)" } else { "" }, owned("pattern query").unwrap_or_default());
+            let search = |path: &str| Operation::Search {
+                path: path.into(),
+                pattern: pattern.clone(),
+                glob: owned("glob include include_pattern"),
+            };
+            let named: Vec<_> = texts(fields, PATH).map(|path| search(path)).collect();
+            if named.is_empty() { vec![search(".")] } else { named }
+        }
+        Shape::LeaveWorktree => {
+            let discards = fields.iter().any(|field| field.name == "discard_changes" && *field.value == "true");
+            Vec::from_iter((discards && owned("action")? == "remove").then_some(Operation::DiscardWorktree))
+        }
         Shape::Read => Some(each_path(Operation::Read)).filter(|reads| !reads.is_empty())?,
         Shape::Delete => Some(each_path(Operation::Delete)).filter(|deletes| !deletes.is_empty())?,
         Shape::Write => {
             vec![Operation::Write { path: owned(PATH)?, text: text(fields, NEW_TEXT).cloned().unwrap_or_default() }]
         }
-        Shape::Edit => vec![Operation::Edit { path: owned(PATH)?, old: joined(OLD_TEXT), new: joined(NEW_TEXT) }],
+        Shape::Edit => {
+            let paths: BTreeSet<_> = texts(fields, PATH).collect();
+            paths.first()?;
+            let (old, new) = (Rc::new(joined(OLD_TEXT)), Rc::new(joined(NEW_TEXT)));
+            let edit = |path: &Rc<String>| Operation::Edit {
+                path: path.to_string(),
+                old: Rc::clone(&old),
+                new: Rc::clone(&new),
+            };
+            paths.into_iter().map(edit).collect()
+        }
         Shape::Move => {
             vec![Operation::Move { from: owned("source from old_path")?, to: owned("destination to new_path")? }]
         }

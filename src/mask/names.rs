@@ -1,6 +1,6 @@
 //! Which names of variables, options and fields say that their value is a secret.
 
-use crate::text::listed;
+use crate::text::{listed, name_parts};
 
 /// A part that ends so is a secret's, as in `PGPASSWORD` and `_authToken`.
 const ENDINGS: &str = "password passwd passphrase secret token apikey accesskey privatekey sshpass";
@@ -16,24 +16,8 @@ const SWITCHES: &str = "no ask with skip use prompt show print delete force gene
 const PLAIN_KEYS: &str = "s3 object file cache partition sort primary foreign public pub tag redis row hash range \
     project issue config routing state item bucket source dest target kms lock message shard label ssh host";
 
-/// The lower-case parts of `DB_PASSWORD`, `--api-key` or `clientSecret`.
-fn parts(name: &str) -> Vec<String> {
-    let (mut parts, mut previous) = (Vec::<String>::new(), '_');
-    for c in name.chars() {
-        let starts_part =
-            !previous.is_ascii_alphanumeric() || (previous.is_ascii_lowercase() && c.is_ascii_uppercase());
-        match parts.last_mut() {
-            _ if !c.is_ascii_alphanumeric() => {}
-            Some(part) if !starts_part => part.push(c.to_ascii_lowercase()),
-            _ => parts.push(c.to_ascii_lowercase().into()),
-        }
-        previous = c;
-    }
-    parts
-}
-
 pub fn names_a_secret(name: &str) -> bool {
-    let parts = parts(name);
+    let parts = name_parts(name);
     let (Some(first), Some(last)) = (parts.first(), parts.last()) else { return false };
     if listed(ABOUT, last) || listed(SWITCHES, first) || name == "PWD" {
         return false;

@@ -1,38 +1,10 @@
 //! The secrets among one command's words: after a telling name, or after a short option of a program known to take one.
 
 use super::names_a_secret;
+use crate::effects::{Arity, Opt, Secret, secret_options};
 use crate::shell::Span;
-use crate::text::listed;
+use crate::text::{listed, wildcard};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Takes {
-    /// `-pSECRET`. By itself, the option has the program ask.
-    Attached,
-    Value,
-    /// `user:SECRET`.
-    Login,
-}
-use Takes::{Attached, Login, Value};
-
-/// Programs, a subcommand that must follow them, their options, and what those take.
-const OPTIONS: &[(&str, &str, &str, Takes)] = &[
-    ("mysql mysqldump mysqladmin mysqlimport mysqlsh mariadb mariadb-dump mariadb-admin 7z 7za", "", "-p", Attached),
-    ("mongo mongosh mongodump mongorestore mongoimport mongoexport cqlsh cypher-shell sshpass twine", "", "-p", Value),
-    ("docker podman nerdctl buildah skopeo oras helm az oc cf", "login", "-p", Value),
-    ("poetry uv pdm", "publish", "-p", Value),
-    ("redis-cli valkey-cli keydb-cli hatch", "", "-a", Value),
-    ("sqlcmd bcp zip unzip mosquitto_pub mosquitto_sub", "", "-P", Value),
-    ("ldapsearch ldapadd ldapmodify ldapdelete", "", "-w", Value),
-    ("vercel fly flyctl influx doctl", "", "-t", Value),
-    ("ssh-keygen", "", "-N -P", Value),
-    ("openssl", "", "-k -pass -passin -passout", Value),
-    ("dotnet nuget", "push", "-k", Value),
-    ("gh", "secret", "-b --body", Value),
-    ("curl", "", "-b", Value),
-    ("curl", "", "-u -U --user --proxy-user", Login),
-    ("etcdctl", "", "--user", Login),
-    ("http https xh", "", "-a", Login),
-];
 /// The short options of curl that take no value, and so may stand in front of one that does, as in `-su`.
 const SWITCHES: &str = "sSfkLvigG";
 /// For these, a telling option takes no value, or takes a secret's name.
@@ -44,6 +16,8 @@ const NOT_SECRET: [(&str, &str); 2] = [
 const TAKE_FILES: &str = "find rm ls mkdir cp mv grep rg git tar chown systemctl";
 /// A program's name after these is a user's or a container's.
 const TAKE_NAMES: &str = "-u --user --name -n --namespace -c --container -h --host";
+/// A wrapper may come before the program, but not this many words.
+const MAX_PROGRAM_AT: usize = 100;
 const SECRET_INPUT: &str = "--password-stdin --with-token --token-stdin chpasswd";
 
 fn program(word: &str) -> &str {
@@ -64,15 +38,14 @@ pub fn secrets(words: &[&str]) -> Vec<(usize, Span)> {
         Some(before) if takes_files => before.starts_with("-exec"),
         before => !before.is_some_and(|before| listed(TAKE_NAMES, before)),
     };
-    for &(programs, subcommand, options, takes) in OPTIONS {
-        let Some(start) = (0..words.len()).find(|&at| listed(programs, program(words[at])) && is_run(at)) else {
-            continue;
-        };
-        let is_meant = subcommand.is_empty() || words[start..].contains(&subcommand);
+    for start in (0..words.len().min(MAX_PROGRAM_AT)).filter(|&at| is_run(at)) {
         // The options of `sshpass` end where its command starts, and `ssh -p` takes a port.
         let end = if program(words[start]) == "sshpass" { words.len().min(start + 2) } else { words.len() };
-        if is_meant {
-            found.extend((start + 1..end).filter_map(|at| after_option(words, at, options, takes)));
+        for (subcommand, option, secret) in secret_options(program(words[start])) {
+            let is_given = |glob| glob == "**" || words[start..].iter().any(|word| wildcard(glob, word));
+            if subcommand.split_ascii_whitespace().all(is_given) {
+                found.extend((start + 1..end).filter_map(|at| after_option(words, at, option, secret)));
+            }
         }
     }
     found
@@ -89,25 +62,28 @@ pub fn takes_secret_as_input(words: &[&str]) -> bool {
         || words.windows(2).any(|pair| matches!(pair, ["secret", "set" | "put"]))
 }
 
-fn after_option(words: &[&str], at: usize, options: &str, takes: Takes) -> Option<(usize, Span)> {
+fn after_option(words: &[&str], at: usize, declared: &Opt, takes: Secret) -> Option<(usize, Span)> {
     let word = words[at];
-    let attached = options.split(' ').find_map(|option| {
+    let attached = declared.names.split(' ').find_map(|option| {
         if option.len() > 2 {
             return word.strip_prefix(option).filter(|rest| rest.is_empty() || rest.starts_with('='));
         }
         let letters = word.strip_prefix('-')?;
-        let letters = if takes == Login { letters.trim_start_matches(|c| SWITCHES.contains(c)) } else { letters };
+        let letters =
+            if takes == Secret::Login { letters.trim_start_matches(|c| SWITCHES.contains(c)) } else { letters };
         letters.strip_prefix(&option[1..])
     })?;
     let (number, value) = match attached {
-        "" if takes == Attached => return None,
+        "" if declared.arity == Arity::Attached => return None,
         "" => (at + 1, *words.get(at + 1).filter(|next| !next.starts_with('-'))?),
         _ => (at, attached),
     };
     let secret = match value.split_once(':') {
         // An API key often stands where the user's name would.
-        Some((key, "")) if takes == Login => return Some((number, end_of(words[number], value).start..key.len())),
-        Some((_, password)) if takes == Login => password,
+        Some((key, "")) if takes == Secret::Login => {
+            return Some((number, end_of(words[number], value).start..key.len()));
+        }
+        Some((_, password)) if takes == Secret::Login => password,
         _ => value,
     };
     Some((number, end_of(words[number], secret)))

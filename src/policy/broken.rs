@@ -1,7 +1,7 @@
 //! While a policy is broken, every call is refused except what it takes to mend it.
 
 use super::{Action, Finding, Policy};
-use crate::effects::{Effect, Effects, Kind, is_read_only_git};
+use crate::effects::{Effect, Effects, Kind};
 use crate::target::Target;
 use crate::text::listed;
 
@@ -21,7 +21,7 @@ impl Policy<'_> {
         let need = |effect: &Effect| match &effect.kind {
             Kind::Read(at) if is_broken(&at.path) => (Action::Allow, true),
             Kind::Change(change) if is_broken(&change.at.path) => (Action::Ask, true),
-            Kind::Run(run) if is_read_only_git(run) => (Action::Allow, true),
+            Kind::Run(run) if run.program() == "git" && run.only_reads() => (Action::Allow, true),
             Kind::Run(run)
                 if run.program() == "allowit"
                     && run.arguments().next().is_some_and(|command| listed(CHECKS, command)) =>

@@ -55,7 +55,11 @@ pub struct RuleEntry {
     pub read: Option<Spanned<Strings>>,
     pub write: Option<Spanned<Strings>>,
     pub delete: Option<Spanned<Strings>>,
+    pub modify: Option<Spanned<Strings>>,
+    pub push: Option<Spanned<Strings>>,
     pub tool: Option<Spanned<Strings>>,
+    #[serde(rename = "in")]
+    pub within: Option<Spanned<Strings>>,
     pub unless: Option<Spanned<Strings>>,
     pub content: Option<Spanned<String>>,
     pub input: Option<BTreeMap<String, Spanned<String>>>,

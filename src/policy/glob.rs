@@ -1,12 +1,11 @@
-//! A rule's path pattern, and finding the files of a change that it matches.
+//! A rule's path pattern, and finding the files that it matches.
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
-use crate::effects::{Change, Extent};
-use crate::text::{has_wildcard, listed};
+use crate::text::has_wildcard;
 use crate::workspace::files::{FileKind, TooMany, Visit};
-use crate::workspace::{Workspace, has_cache_name, normalised};
+use crate::workspace::{Workspace, normalised};
 
 /// Matching tries each choice of each pair of braces in turn.
 const MAX_BRACES: usize = 6;
@@ -81,36 +80,27 @@ impl PathGlob {
             && workspace.ignores_case(path)
     }
 
-    /// The files that `change` reaches below the directory `path`, and that match.
+    /// The matching files below the directory `path`, as they are laid out in `model`, which is `path` itself or what is
+    /// copied to it. `reaches` is asked about each file and directory there.
     pub fn files_below(
         &self,
         base: &Path,
-        path: &Path,
-        change: &Change,
+        [path, model]: [&Path; 2],
         workspace: &Workspace,
+        reaches: impl Fn(&Path, FileKind) -> bool,
     ) -> Result<Vec<PathBuf>, TooMany> {
-        let Some(start) = [(base, path), (path, base)]
-            .into_iter()
-            .find(|(inner, outer)| inner.starts_with(outer))
-            .map(|(inner, _)| inner)
-        else {
-            return Ok(Vec::new());
+        let start = match () {
+            () if base.starts_with(path) => base,
+            () if path.starts_with(base) => path,
+            () => return Ok(Vec::new()),
         };
-        let model = if let Extent::Like(source) = &change.extent { source } else { path };
         let rebase =
             |file: &Path, from: &Path, to: &Path| normalised(&to.join(file.strip_prefix(from).unwrap_or(file)));
         let found = workspace.walk(&rebase(start, path, model), |file, kind| {
-            let is_reached = match (&change.extent, kind) {
-                (Extent::Typed(_), FileKind::Directory) => !has_cache_name(file) && !file.ends_with(".git"),
-                (Extent::Typed(types), _) => {
-                    file.extension().and_then(|name| name.to_str()).is_some_and(|name| listed(types, name))
-                }
-                _ => !change.spared.iter().any(|spared| spared == file),
-            };
             let is_wanted = kind == FileKind::Directory
                 || self.rest.is_empty()
                 || self.matches(base, &rebase(file, model, path), workspace);
-            if is_reached && is_wanted { Visit::Take } else { Visit::Skip }
+            if is_wanted && reaches(file, kind) { Visit::Take } else { Visit::Skip }
         })?;
         Ok(if model == path { found } else { found.iter().map(|file| rebase(file, model, path)).collect() })
     }

@@ -84,7 +84,7 @@ impl<'a> Guarded<'a> {
     fn places(&self) -> &[PathBuf] {
         self.places.get_or_init(|| {
             let dirs = &self.workspace.dirs;
-            let mut places = vec![self.workspace.real(&dirs.config), dirs.organisation()];
+            let mut places = vec![self.workspace.real(&dirs.config), self.workspace.real(&dirs.organisation())];
             places.extend(
                 self.policy
                     .layers
@@ -93,7 +93,7 @@ impl<'a> Guarded<'a> {
                     .flat_map(|layer| layer.files.clone()),
             );
             for profile in &self.workspace.profiles {
-                places.extend(profile.managed_folders(dirs));
+                places.extend(profile.managed_folders(dirs).map(|folder| self.workspace.real(&folder)));
                 let overrides = profile.overrides.split_ascii_whitespace().filter_map(absolute_variable);
                 for place in overrides.chain(profile.moved_folder()) {
                     let inside = profile.user.guarded().map(|name| place.join(name));

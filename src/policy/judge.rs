@@ -15,6 +15,7 @@ use crate::workspace::files::{MAX_FILES, TooMany};
 const MAX_NAMED_PATHS: usize = 100;
 const UNTRUSTED: &str = "An entry in this project's policy would let this pass, but it is not trusted. If you \
     agree with it, run `allowit trust`.";
+const DOUBTFUL: &str = "The rule may cover it, as part of the command cannot be worked out. Spell that part out.";
 const CHANGED: &str =
     "It is exempt only while the script behind the command is as it is at HEAD, and that script has changed.";
 
@@ -24,6 +25,8 @@ pub(super) struct Hit<'e> {
     pub file: Option<PathBuf>,
     /// The effect reaches too many files to list.
     pub is_whole: bool,
+    /// It is one only if a word that cannot be worked out is the right one.
+    pub is_doubtful: bool,
 }
 
 pub(super) struct Judge<'a> {
@@ -47,7 +50,7 @@ struct Standing {
 
 impl<'e> Hit<'e> {
     pub fn of(effect: &'e Effect) -> Self {
-        Self { effect, file: None, is_whole: false }
+        Self { effect, file: None, is_whole: false, is_doubtful: false }
     }
 
     pub fn each(effect: &'e Effect, files: Result<Vec<PathBuf>, TooMany>) -> Vec<Self> {
@@ -91,7 +94,10 @@ impl Policy<'_> {
     /// Whether a rule selects any of the effects, whatever it would then do.
     pub fn selects(&self, layer: &Layer, rule: &Rule, call: &Call, effects: &Effects) -> bool {
         let judge = Judge::new(self, call, effects);
-        judge.hits(layer, rule).iter().any(|hit| judge.through(layer, &rule.unless, hit).is_none())
+        judge
+            .hits(layer, rule)
+            .iter()
+            .any(|hit| !hit.is_doubtful && judge.through(layer, &rule.unless, &[], hit).is_none())
     }
 
     /// What a built-in rule is set to for something that happens at `place`.
@@ -195,12 +201,17 @@ impl<'a> Judge<'a> {
                 set_by: layer.root().map_or(SetBy::Above, |root| SetBy::Project(root.into())),
                 note: None,
             };
+            if hit.is_doubtful && rule.action < Action::Ask {
+                continue;
+            } else if hit.is_doubtful {
+                (standing.action, standing.note) = (Action::Ask, Some(DOUBTFUL));
+            }
             let allowed = self
                 .allows(layer, &hit)
                 .filter(|_| rule.action <= Action::Ask)
                 .map(|(_, is_unchanged)| is_unchanged)
                 .max();
-            match self.through(layer, &rule.unless, &hit).max(allowed) {
+            match self.through(layer, &rule.unless, &[], &hit).max(allowed) {
                 Some(true) => continue,
                 Some(false) => (standing.action, standing.note) = (Action::Ask, Some(CHANGED)),
                 None => {}
@@ -244,7 +255,7 @@ impl<'a> Judge<'a> {
             }
             (_, Some(path)) => show(path),
             (Kind::Run(run), _) => run.line(),
-            (Kind::Hazard(_, subject), _) => subject.clone(),
+            (Kind::Hazard(_, subject) | Kind::Push(subject), _) => subject.clone(),
             _ => self.call.tool.to_string(),
         };
         let tree = hit.effect.location().map(|at| &*at.path).filter(|tree| hit.path() != Some(tree));

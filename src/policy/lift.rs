@@ -10,7 +10,7 @@ use crate::text::wildcard;
 /// With these snoozed, an agent could switch the guard off for good, hide a blocked command, or delete anywhere.
 const SNOOZED_BY_NAME: [&str; 3] = ["guard.*", "shell.*", "files.unknown"];
 /// These are never about the project alone, and a snooze is.
-const NEVER_SNOOZED: [&str; 3] = ["files.system", "data.disk", "containers.escape"];
+const NEVER_SNOOZED: [&str; 5] = ["files.system", "data.disk", "data.remote", "containers.escape", "system.*"];
 
 #[derive(Clone, Copy)]
 pub enum Lift<'a> {
@@ -60,7 +60,8 @@ impl OnTheSpot {
 /// Whether a snooze of `pattern`, or with none of everything, is one of the rule `id`.
 pub fn is_snoozed_by(pattern: Option<&str>, id: &str) -> bool {
     let needs_name = SNOOZED_BY_NAME.iter().any(|kind| wildcard(kind, id));
-    !NEVER_SNOOZED.contains(&id) && (pattern == Some(id) || (!needs_name && wildcard(pattern.unwrap_or("*"), id)))
+    !NEVER_SNOOZED.iter().any(|kind| wildcard(kind, id))
+        && (pattern == Some(id) || (!needs_name && wildcard(pattern.unwrap_or("*"), id)))
 }
 
 impl Policy<'_> {

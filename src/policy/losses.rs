@@ -7,8 +7,13 @@ use super::builtin::{Builtin, RULES, Trigger};
 use super::judge::{Hit, Judge};
 use super::triggers::is_system;
 use crate::effects::{Change, Effect, Extent, Kind, Verb};
+use crate::profile::Profile;
+use crate::text::listed;
 use crate::workspace::files::{self, TooMany};
-use crate::workspace::{Loss, Own, is_secret};
+use crate::workspace::{Loss, Own, Repository, is_secret};
+
+/// Where, in a harness's folder, agents keep their plans and memories.
+const NOTES: &str = "plans memory memories agent-memory todos tasks tmp session-state";
 
 /// An unsaved file that the call would destroy, or a directory that stands for its files.
 pub struct AtRisk {
@@ -24,6 +29,25 @@ struct Losing<'a> {
     files: Result<Vec<PathBuf>, TooMany>,
 }
 
+fn is_agents_own_place(path: &Path, judge: &Judge) -> bool {
+    let workspace = judge.workspace;
+    let is_note = |profile: &&Profile| {
+        let inside = path.strip_prefix(workspace.real(&profile.folder(&workspace.dirs)));
+        inside.is_ok_and(|inside| inside.iter().any(|name| listed(NOTES, &name.to_string_lossy())))
+    };
+    path.starts_with(workspace.project())
+        || Repository::containing(&judge.cwd).is_some_and(|repository| path.starts_with(repository.root))
+        || workspace.profiles.iter().any(is_note)
+}
+
+/// Whether a replacement leaves out over a quarter of a file's lines.
+fn drops_lines(change: &Change, file: &Path) -> bool {
+    let (Ok(old), Some(new)) = (files::read_text(file), &change.text) else { return true };
+    let kept: BTreeSet<_> = new.lines().map(str::trim).collect();
+    let lines: Vec<_> = old.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    lines.iter().filter(|line| !kept.contains(*line)).count() * 4 > lines.len()
+}
+
 fn losing<'a>(judge: &Judge<'a>) -> Vec<Losing<'a>> {
     let at_stake = |effect: &'a Effect| {
         let Kind::Change(change) = &effect.kind else { return None };
@@ -31,8 +55,10 @@ fn losing<'a>(judge: &Judge<'a>) -> Vec<Losing<'a>> {
         let loss = match change.verb {
             Verb::Discard => Loss::Discard,
             Verb::Overwrite if change.extent == Extent::Itself && !path.is_dir() => Loss::Delete,
-            // An agent's own tools may replace any file but a secret one, which it cannot have read.
-            Verb::Replace if is_secret(path) => Loss::Delete,
+            // An agent's own tools may replace the project's files, but for a secret one, which it cannot have read.
+            Verb::Replace if is_secret(path) || (!is_agents_own_place(path, judge) && drops_lines(change, path)) => {
+                Loss::Delete
+            }
             Verb::Remove | Verb::Clean | Verb::Empty | Verb::Revert if !is_system(change, judge.workspace) => {
                 Loss::Delete
             }

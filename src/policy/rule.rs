@@ -27,10 +27,13 @@ pub struct Rule {
 }
 
 pub(super) enum Selector {
-    Command(Vec<CommandPattern>),
+    /// With the directories that it must run in, if any.
+    Command(Vec<CommandPattern>, Vec<PathGlob>),
     Read(Vec<PathGlob>),
     Write(Vec<PathGlob>, Option<LazyRegex>),
     Delete(Vec<PathGlob>),
+    Modify(Vec<PathGlob>),
+    Push(Vec<String>),
     Tool(Vec<String>, Vec<(String, LazyRegex)>),
 }
 
@@ -67,6 +70,10 @@ pub(super) fn each<T>(
         .collect()
 }
 
+fn name_glob(name: &str) -> Result<String, &'static str> {
+    fast_glob::validate(name).map(|()| name.into()).or(Err("is not a valid glob"))
+}
+
 impl Rule {
     pub(super) fn checked(
         entry: Spanned<RuleEntry>,
@@ -80,11 +87,13 @@ impl Rule {
             ("read", &entry.read),
             ("write", &entry.write),
             ("delete", &entry.delete),
+            ("modify", &entry.modify),
+            ("push", &entry.push),
             ("tool", &entry.tool),
         ];
         let mut given = selectors.into_iter().filter_map(|(kind, list)| Some((kind, list.as_ref()?)));
         let (Some((kind, list)), None) = (given.next(), given.next()) else {
-            return Err(fail("needs exactly one of `command`, `read`, `write`, `delete` and `tool`"));
+            return Err(fail("needs exactly one of `command`, `read`, `write`, `delete`, `modify`, `push` and `tool`"));
         };
         match () {
             () if entry.id.trim().is_empty() => return Err(fail("needs an id")),
@@ -100,6 +109,12 @@ impl Rule {
             () if entry.input.is_some() && kind != "tool" => {
                 return Err(fail("has `input`, which only goes with `tool`"));
             }
+            () if entry.within.is_some() && kind != "command" => {
+                return Err(fail("has `in`, which only goes with `command`"));
+            }
+            () if entry.within.as_ref().is_some_and(|places| places.get_ref().0.is_empty()) => {
+                return Err(fail("has an empty `in`, so it could never match"));
+            }
             () => {}
         }
         let mut summary = format!("{kind} {:?}", list.get_ref().0);
@@ -107,24 +122,26 @@ impl Rule {
         summary.extend(
             entry.input.iter().flatten().map(|(name, pattern)| format!(" input {name:?} {:?}", pattern.get_ref())),
         );
+        summary.extend(entry.within.iter().map(|places| format!(" in {:?}", places.get_ref().0)));
         summary.extend(entry.unless.iter().map(|unless| format!(" unless {:?}", unless.get_ref().0)));
-        let globs = || {
+        let globs = |list| {
             each(list, |text| {
                 PathGlob::parse(text, root, if text.starts_with('~') { workspace.home() } else { Path::new("") })
             })
         };
         let selector = match kind {
-            "command" => Selector::Command(each(list, CommandPattern::parse)?),
-            "read" => Selector::Read(globs()?),
-            "write" => Selector::Write(globs()?, entry.content.map(LazyRegex::checked).transpose()?),
-            "delete" => Selector::Delete(globs()?),
+            "command" => Selector::Command(
+                each(list, CommandPattern::parse)?,
+                entry.within.as_ref().map(globs).transpose()?.unwrap_or_default(),
+            ),
+            "read" => Selector::Read(globs(list)?),
+            "write" => Selector::Write(globs(list)?, entry.content.map(LazyRegex::checked).transpose()?),
+            "delete" => Selector::Delete(globs(list)?),
+            "modify" => Selector::Modify(globs(list)?),
+            "push" => Selector::Push(each(list, |branch| name_glob(branch.trim_start_matches("refs/heads/")))?),
             _ => Selector::Tool(
                 each(list, |name| {
-                    if name.starts_with("mcp__") {
-                        Err("must be written as server/tool")
-                    } else {
-                        fast_glob::validate(name).map(|()| name.into()).or(Err("is not a valid glob"))
-                    }
+                    if name.starts_with("mcp__") { Err("must be written as server/tool") } else { name_glob(name) }
                 })?,
                 entry
                     .input

@@ -4,18 +4,26 @@ use super::glob::PathGlob;
 use super::judge::{Hit, Judge};
 use super::rule::{LazyRegex, Selector};
 use super::{Action, Layer, Rule, same_tool};
-use crate::effects::{Change, CommandPattern, Effect, Extent, Kind, Run, Verb};
+use crate::effects::{CommandPattern, Effect, Extent, Kind, Likeness, Run, Verb};
+use crate::text::wildcard;
 use crate::workspace::Repository;
-use crate::workspace::files::{self};
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 impl<'a> Judge<'a> {
     /// Whether a hit comes through one of the commands, and if so, whether the scripts in between are as committed.
-    pub(super) fn through(&self, layer: &Layer, patterns: &[CommandPattern], hit: &Hit) -> Option<bool> {
+    pub(super) fn through(
+        &self,
+        layer: &Layer,
+        patterns: &[CommandPattern],
+        places: &[PathGlob],
+        hit: &Hit,
+    ) -> Option<bool> {
         let is_inside =
             |run: &Run| layer.root().is_none_or(|root| run.cwd.as_deref().unwrap_or(&self.cwd).starts_with(root));
-        let scripts = hit.effect.origin.through(|run| is_inside(run) && self.is_command(layer, patterns, run))?;
+        let scripts = hit
+            .effect
+            .origin
+            .through(|run| is_inside(run) && self.likeness(layer, patterns, places, run) == Likeness::Same)?;
         Some(scripts.iter().all(|script| {
             *self.unchanged.borrow_mut().entry(script.clone()).or_insert_with(|| self.is_as_committed(script))
         }))
@@ -41,11 +49,29 @@ impl<'a> Judge<'a> {
         !is_touched && self.workspace.git.head_and_now(script).is_some_and(is_same)
     }
 
-    fn is_command(&self, layer: &Layer, patterns: &[CommandPattern], run: &Run) -> bool {
+    fn likeness(&self, layer: &Layer, patterns: &[CommandPattern], places: &[PathGlob], run: &Run) -> Likeness {
         let root = || {
             layer.root().map_or_else(|| self.workspace.top_level(run.cwd.as_deref().unwrap_or(&self.cwd)), Into::into)
         };
-        patterns.iter().any(|pattern| pattern.matches(run, root))
+        let likeness = patterns.iter().map(|pattern| pattern.likeness(run, root)).max().unwrap_or(Likeness::Different);
+        match &run.cwd {
+            _ if places.is_empty() || likeness == Likeness::Different => likeness,
+            Some(cwd) if self.is_at(places, cwd) => likeness,
+            Some(_) => Likeness::Different,
+            None => Likeness::Possible,
+        }
+    }
+
+    /// Only the real path counts, so that a link cannot widen an exemption.
+    fn is_at(&self, globs: &[PathGlob], path: &Path) -> bool {
+        globs
+            .iter()
+            .any(|glob| glob.matches(&glob.bases(&self.top(glob, path), self.workspace)[0], path, self.workspace))
+    }
+
+    /// A project's rules about commands hold in it, and in a session that started in it.
+    fn applies(&self, layer: &Layer, cwd: Option<&Path>) -> bool {
+        layer.root().is_none_or(|root| cwd.unwrap_or(&self.cwd).starts_with(root)) || self.policy.started_under(layer)
     }
 
     fn is_tool(&self, layer: &Layer, names: &[String], input: &[(String, LazyRegex)]) -> bool {
@@ -55,12 +81,13 @@ impl<'a> Judge<'a> {
             });
             fields.any(|field| regex.compiled().is_none_or(|regex| regex.is_match(&field.value)))
         };
-        let applies = || layer.root().is_none_or(|root| self.cwd.starts_with(root)) || self.policy.started_under(layer);
-        names.iter().any(|name| same_tool(name, &self.call.tool)) && applies() && input.iter().all(holds)
+        names.iter().any(|name| same_tool(name, &self.call.tool))
+            && self.applies(layer, None)
+            && input.iter().all(holds)
     }
 
     /// What a relative glob in the user's or the organisation's policy is relative to.
-    fn top(&self, glob: &PathGlob, path: &Path) -> PathBuf {
+    pub(super) fn top(&self, glob: &PathGlob, path: &Path) -> PathBuf {
         if glob.is_anchored() {
             PathBuf::new()
         } else {
@@ -69,105 +96,65 @@ impl<'a> Judge<'a> {
     }
 
     pub(super) fn hits(&self, layer: &Layer, rule: &Rule) -> Vec<Hit<'a>> {
-        let mut hits = Vec::new();
-        for effect in &self.effects.list {
-            match (&rule.selector, &effect.kind) {
-                (Selector::Command(patterns), Kind::Run(run)) if self.is_command(layer, patterns, run) => {
-                    let is_inside =
-                        layer.root().is_none_or(|root| run.cwd.as_deref().unwrap_or(&self.cwd).starts_with(root));
-                    hits.extend((is_inside || self.policy.started_under(layer)).then(|| Hit::of(effect)));
-                }
-                (Selector::Tool(names, input), Kind::Tool) if self.is_tool(layer, names, input) => {
-                    hits.push(Hit::of(effect))
-                }
-                (_, Kind::Expose(..)) => {}
-                (selector, kind) => {
-                    let before = hits.len();
-                    globs_for(selector, effect)
-                        .into_iter()
-                        .flatten()
-                        .for_each(|glob| self.path_hits(glob, effect, &mut hits));
-                    if let (Selector::Write(_, Some(content)), Kind::Change(change)) = (selector, kind)
-                        && hits.len() > before
-                        && !adds(change, content)
-                    {
-                        hits.truncate(before);
-                    }
-                }
-            }
-        }
-        hits
+        self.effects.list.iter().flat_map(|effect| self.hits_on(layer, &rule.selector, effect)).collect()
     }
 
-    fn path_hits(&self, glob: &PathGlob, effect: &'a Effect, hits: &mut Vec<Hit<'a>>) {
-        let Some(at) = effect.location() else { return };
-        let [spelled, real] = glob.bases(&self.top(glob, &at.path), self.workspace);
-        match &effect.kind {
-            Kind::Change(change)
-                if matches!(change.extent, Extent::Like(_))
-                    || (change.extent != Extent::Itself
-                        && files::kind(&at.path) == Some(files::FileKind::Directory)) =>
-            {
-                hits.extend(Hit::each(effect, glob.files_below(&real, &at.path, change, self.workspace)));
+    fn hits_on(&self, layer: &Layer, selector: &Selector, effect: &'a Effect) -> Vec<Hit<'a>> {
+        let (likeness, cwd) = match (selector, &effect.kind) {
+            (Selector::Command(patterns, places), Kind::Run(run)) => {
+                (self.likeness(layer, patterns, places, run), run.cwd.as_deref())
             }
-            _ => {
-                let is_match = glob.matches(&real, &at.path, self.workspace)
-                    || at.alias.iter().any(|alias| glob.matches(&spelled, alias, self.workspace));
-                hits.extend(is_match.then(|| Hit::of(effect)));
+            (Selector::Push(globs), Kind::Push(branch)) => {
+                (branch_likeness(globs, branch), effect.origin.commands().find_map(|run| run.cwd.as_deref()))
             }
-        }
+            (Selector::Tool(names, input), Kind::Tool) if self.is_tool(layer, names, input) => (Likeness::Same, None),
+            (_, Kind::Expose(..)) => return Vec::new(),
+            _ => return self.hits_on_files(selector, effect),
+        };
+        let is_hit = likeness != Likeness::Different && self.applies(layer, cwd);
+        Vec::from_iter(is_hit.then(|| Hit { is_doubtful: likeness == Likeness::Possible, ..Hit::of(effect) }))
     }
 
     /// The layer's `allow` rules that cover a hit, each with whether the scripts behind it are as committed.
     pub(super) fn allows<'s>(&'s self, layer: &'s Layer, hit: &'s Hit) -> impl Iterator<Item = (&'s Rule, bool)> {
         let covers = move |rule: &Rule| {
-            // Only the real path counts, so that a link cannot widen an exemption.
-            let is_at = |globs: &[PathGlob]| {
-                hit.path().is_some_and(|path| {
-                    globs.iter().any(|glob| {
-                        glob.matches(&glob.bases(&self.top(glob, path), self.workspace)[0], path, self.workspace)
-                    })
-                })
-            };
-            match (&rule.selector, &hit.effect.kind) {
-                (Selector::Command(patterns), _) => self.through(layer, patterns, hit),
-                (Selector::Tool(names, input), _) => self.is_tool(layer, names, input).then_some(true),
-                (selector, _) => globs_for(selector, hit.effect).is_some_and(is_at).then_some(true),
+            let is_at = |globs| hit.path().is_some_and(|path| self.is_at(globs, path));
+            match &rule.selector {
+                Selector::Command(patterns, places) => self.through(layer, patterns, places, hit),
+                Selector::Tool(names, input) => self.is_tool(layer, names, input).then_some(true),
+                Selector::Push(globs) => self.pushes_only_to(globs, hit).then_some(true),
+                selector => selector.globs_for(hit.effect).is_some_and(is_at).then_some(true),
             }
         };
         let allows = layer
             .rules
             .iter()
-            .filter(move |rule| rule.action == Action::Allow && self.through(layer, &rule.unless, hit).is_none());
+            .filter(move |rule| rule.action == Action::Allow && self.through(layer, &rule.unless, &[], hit).is_none());
         allows.filter_map(move |rule| Some((rule, covers(rule)?)))
     }
-}
 
-/// A selector's globs, if it is about this kind of effect.
-fn globs_for<'r>(selector: &'r Selector, effect: &Effect) -> Option<&'r [PathGlob]> {
-    match (selector, &effect.kind) {
-        (Selector::Read(globs), Kind::Read(_) | Kind::Expose(..)) | (Selector::Write(globs, _), Kind::Change(_)) => {
-            Some(globs)
-        }
-        (Selector::Delete(globs), Kind::Change(change)) if change.verb.deletes() => Some(globs),
-        _ => None,
+    /// Whether the hit comes of a push, all of whose branches match.
+    fn pushes_only_to(&self, globs: &[String], hit: &Hit) -> bool {
+        let is_beside = |effect: &&Effect| {
+            effect.origin.commands().map(std::ptr::from_ref).eq(hit.effect.origin.commands().map(std::ptr::from_ref))
+        };
+        let branches = self.effects.list.iter().filter(is_beside).filter_map(|effect| match &effect.kind {
+            Kind::Push(branch) => Some(branch_likeness(globs, branch)),
+            _ => None,
+        });
+        branches.min() == Some(Likeness::Same)
     }
 }
 
-/// Whether a change adds text that matches. Lines that were there before are not added.
-fn adds(change: &Change, content: &LazyRegex) -> bool {
-    let Some(text) = change.text.as_deref().filter(|text| !text.is_empty()) else { return false };
-    let Some(regex) = content.compiled() else { return true };
-    if !regex.is_match(text) {
-        return false;
-    }
-    let replaced = || {
-        matches!(change.verb, Verb::Overwrite | Verb::Replace)
-            .then(|| files::read_text(change.at_stake.as_ref()?).ok())
-            .flatten()
+fn branch_likeness(globs: &[String], branch: &str) -> Likeness {
+    let (start, is_open) = branch.split_once(['*', '…']).map_or((branch, false), |(start, _)| (start, true));
+    let may_match = |glob: &String| {
+        let head = glob.split(['*', '?', '[', '{']).next().unwrap_or_default();
+        head.starts_with(start) || (head != glob && start.starts_with(head))
     };
-    let old = change.old_text.clone().or_else(replaced).unwrap_or_default();
-    let known: BTreeSet<_> = old.lines().map(str::trim).collect();
-    let new_lines: Vec<_> = text.lines().filter(|line| !known.contains(line.trim())).collect();
-    regex.is_match(&new_lines.join("\n")) || regex.find_iter(text).count() > regex.find_iter(&old).count()
+    match () {
+        () if is_open && globs.iter().any(may_match) => Likeness::Possible,
+        () if !is_open && globs.iter().any(|glob| wildcard(glob, branch)) => Likeness::Same,
+        () => Likeness::Different,
+    }
 }

@@ -3,16 +3,23 @@
 use super::builtin::{Builtin, RULES, Trigger};
 use super::guarded::Guarded;
 use super::judge::{Hit, Judge};
+use super::searches;
 use crate::effects::{Change, Effect, Extent, Hazard, Kind, Sink, Verb};
 use crate::phrase;
-use crate::workspace::{Workspace, files};
+use crate::workspace::{Workspace, controls_access, files};
 
-/// The hits that need neither git nor a walk.
+/// Every hit but those on unsaved work.
 pub fn quick<'a>(judge: &Judge<'a>) -> Vec<(&'static Builtin, Hit<'a>)> {
     let (guarded, mut hits) = (Guarded::new(judge.policy, judge.workspace), Vec::new());
     for effect in judge.effects.list.iter().filter(|effect| !matches!(effect.kind, Kind::Run(_) | Kind::Tool)) {
         let tripped = RULES.iter().filter(|rule| trips(rule.trigger, effect, &guarded, judge.workspace));
         hits.extend(tripped.map(|rule| (rule, Hit::of(effect))));
+        if let Kind::Search(at, search) = &effect.kind {
+            for rule in RULES.iter().filter(|rule| matches!(rule.trigger, Trigger::Search)) {
+                let found = searches::secrets(search, &at.path, judge.workspace);
+                hits.extend(Hit::each(effect, Ok(found)).into_iter().map(|hit| (rule, hit)));
+            }
+        }
     }
     hits
 }
@@ -34,9 +41,15 @@ fn trips(trigger: Trigger, effect: &Effect, guarded: &Guarded, workspace: &Works
         (Trigger::System, Kind::Change(change)) => is_system(change, workspace),
         (Trigger::Configuration, Kind::Change(change)) => guarded.is_configuration(change),
         (Trigger::OwnFiles, Kind::Change(change)) => guarded.is_own(change),
-        (Trigger::OwnSecrets, Kind::Read(at)) => guarded.is_own_secret(&at.path),
+        (Trigger::Loses(verbs), Kind::Hazard(Hazard::Discard, _)) => verbs.contains(&Verb::Discard),
+        (Trigger::Access, Kind::Change(change)) => {
+            !matches!(change.verb, Verb::MakeDirectory | Verb::Permissions)
+                && change.at.spellings().any(|path| controls_access(path) && !workspace.is_scratch(path))
+        }
+        (Trigger::OwnSecrets, Kind::Read(at) | Kind::Search(at, _)) => guarded.is_own_secret(&at.path),
         (Trigger::Secret, Kind::Expose(at, Sink::Model)) => !workspace.history.is_literal(&at.path, workspace),
         (Trigger::System, Kind::Hazard(Hazard::RemoteSystem, _))
+        | (Trigger::Access, Kind::Hazard(Hazard::Access, _))
         | (Trigger::Secret, Kind::Expose(..) | Kind::Hazard(Hazard::RemoteSecret, _))
         | (Trigger::Configuration, Kind::Hazard(Hazard::Configure, _)) => true,
         _ => false,

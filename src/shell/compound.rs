@@ -15,13 +15,22 @@ impl Parser<'_> {
         if let Some(expression) = self.arithmetic()? {
             return Ok(Some(Form::Arithmetic(expression)));
         }
+        if self.is_zsh()
+            && let Some(form) = self.zsh_compound()?
+        {
+            return Ok(Some(form));
+        }
         Ok(Some(match () {
             () if self.eat("(") => {
                 let body = self.body()?;
                 self.expect(")")?;
                 Form::Subshell(body)
             }
-            () if self.keyword("{") => Form::Group(self.body_until("}")?),
+            () if self.keyword("{") => {
+                let mut body = self.body_until("}")?;
+                body.extend(self.always()?);
+                Form::Group(body)
+            }
             () if self.keyword("if") => self.conditional()?,
             () if self.keyword("while") => self.repetition(false)?,
             () if self.keyword("until") => self.repetition(true)?,
@@ -34,19 +43,24 @@ impl Parser<'_> {
         }))
     }
 
-    fn body(&mut self) -> Parsed<List> {
+    pub fn body(&mut self) -> Parsed<List> {
         let list = self.list()?;
-        if list.is_empty() { self.unexpected() } else { Ok(list) }
+        if list.is_empty() && !self.is_zsh() { self.unexpected() } else { Ok(list) }
     }
 
-    fn body_until(&mut self, keyword: &'static str) -> Parsed<List> {
+    pub fn body_until(&mut self, keyword: &'static str) -> Parsed<List> {
         let list = self.body()?;
         self.expect_keyword(keyword)?;
         Ok(list)
     }
 
     fn conditional(&mut self) -> Parsed<Form> {
-        let mut arms = vec![(self.body_until("then")?, self.body()?)];
+        let condition = self.body()?;
+        if self.is_zsh() && !self.sees_keyword(&["then"]) {
+            return self.short_conditional(condition);
+        }
+        self.expect_keyword("then")?;
+        let mut arms = vec![(condition, self.body()?)];
         while self.keyword("elif") {
             arms.push((self.body_until("then")?, self.body()?));
         }
@@ -56,7 +70,12 @@ impl Parser<'_> {
     }
 
     fn repetition(&mut self, until: bool) -> Parsed<Form> {
-        Ok(Form::While { until, condition: self.body_until("do")?, body: self.body_until("done")? })
+        let condition = self.body()?;
+        if self.is_zsh() && !self.sees_keyword(&["do"]) {
+            return Ok(Form::While { until, condition, body: self.short_body()? });
+        }
+        self.expect_keyword("do")?;
+        Ok(Form::While { until, condition, body: self.body_until("done")? })
     }
 
     fn iteration(&mut self) -> Parsed<Form> {
@@ -64,26 +83,46 @@ impl Parser<'_> {
         if let Some(header) = self.arithmetic()? {
             return Ok(Form::ArithmeticFor { header, body: self.loop_body()? });
         }
-        let Some(name) = self.word()?.literal() else { return self.fail(Problem::Expected("a name")) };
-        self.newlines()?;
-        let mut items = None;
-        if self.keyword("in") {
-            let items = items.insert(Vec::new());
-            self.blanks();
-            while self.at_word() {
-                items.push(self.word()?);
-                self.blanks();
-            }
-        }
-        Ok(Form::For { name, items, body: self.loop_body()? })
+        let (names, items) = self.loop_header()?;
+        Ok(Form::For { names, items, body: self.loop_body()? })
     }
 
-    fn loop_body(&mut self) -> Parsed<List> {
+    /// A loop's variables, and its items if it names any.
+    pub fn loop_header(&mut self) -> Parsed<(Vec<String>, Option<Vec<Word>>)> {
+        let mut names = Vec::new();
+        self.blanks();
+        while names.is_empty() || (self.is_zsh() && self.at_word() && !self.sees_keyword(&["in", "do", "{"])) {
+            let Some(name) = self.word()?.literal() else { return self.fail(Problem::Expected("a name")) };
+            names.push(name);
+            self.blanks();
+        }
+        if self.is_zsh() && self.eat("(") {
+            let items = self.words_of_line()?;
+            self.expect(")")?;
+            self.blanks();
+            self.eat(";");
+            return Ok((names, Some(items)));
+        }
+        self.newlines()?;
+        Ok((names, if self.keyword("in") { Some(self.words_of_line()?) } else { None }))
+    }
+
+    pub fn words_of_line(&mut self) -> Parsed<Vec<Word>> {
+        let mut words = Vec::new();
+        self.blanks();
+        while self.at_word() {
+            words.push(self.word()?);
+            self.blanks();
+        }
+        Ok(words)
+    }
+
+    pub fn loop_body(&mut self) -> Parsed<List> {
         self.blanks();
         self.eat(";");
         self.newlines()?;
-        if self.keyword("{") {
-            return self.body_until("}");
+        if self.sees_keyword(&["{"]) || (self.is_zsh() && !self.sees_keyword(&["do"])) {
+            return self.short_body();
         }
         self.expect_keyword("do")?;
         self.body_until("done")

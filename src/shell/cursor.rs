@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::redirect::PendingDocument;
-use super::{MAX_DEPTH, MAX_WORDS, Outline, Problem, SyntaxError};
+use super::{Dialect, MAX_DEPTH, MAX_WORDS, Outline, Problem, SyntaxError};
 
 pub type Parsed<T> = Result<T, SyntaxError>;
 
 pub struct Parser<'a> {
     pub text: &'a str,
+    pub dialect: Dialect,
     pub at: usize,
     pub pending: Vec<PendingDocument>,
     pub in_substitution: bool,
@@ -34,6 +35,7 @@ impl<'a> Parser<'a> {
         let not_arithmetic = BTreeSet::new();
         Self {
             text,
+            dialect: Dialect::Bash,
             at: 0,
             pending: vec![],
             in_substitution: false,
@@ -48,6 +50,7 @@ impl<'a> Parser<'a> {
     /// Parses text that bash keeps for later, such as the inside of backticks, within this parser's limits.
     pub fn enclosed<T>(&mut self, text: &str, parse: impl FnOnce(&mut Parser) -> Parsed<T>) -> Parsed<Parsed<T>> {
         let mut inner = Parser { depth: self.depth, words: self.words, counted: (0, self.line()), ..Parser::new(text) };
+        inner.dialect = self.dialect;
         let result = inner.nested(parse);
         self.words = inner.words;
         match result {

@@ -31,7 +31,11 @@ impl Parser<'_> {
                 if name.is_empty() {
                     return Ok(None);
                 }
-                Part::Parameter(Box::new(Parameter { name, ..Parameter::default() }))
+                let mut parameter = Parameter { name, ..Parameter::default() };
+                if self.is_zsh() {
+                    self.parameter_suffixes(&mut parameter)?;
+                }
+                Part::Parameter(Box::new(parameter))
             }
         }))
     }
@@ -78,14 +82,19 @@ impl Parser<'_> {
         }
         let prefix = self.peek().filter(|byte| matches!(byte, b'#' | b'!') && !self.rest()[1..].starts_with('}'));
         self.at += usize::from(prefix.is_some());
+        let prefix = if self.is_zsh() && prefix.is_none() { self.parameter_flags()? } else { prefix };
         let starts_expansion = ["${", "$(", "$[", "$'"].into_iter().any(|token| self.sees(token));
         let name = if starts_expansion { String::new() } else { self.parameter_name() };
         let index = if self.eat("[") { Some(self.bracketed(Context::Subscript)?) } else { None };
+        let mut parameter = Parameter { prefix, name, index, ..Parameter::default() };
+        if self.is_zsh() {
+            self.parameter_suffixes(&mut parameter)?;
+        }
         let operator = OPERATORS.into_iter().find(|operator| self.eat(operator)).unwrap_or_default();
         // Double quotes around the expansion do not quote a pattern inside it.
         let is_pattern = operator.starts_with(['#', '%', '/']);
         let operand = self.bracketed(Context::Operand { quoted: (quoted && !is_pattern) || operator == ":" })?;
-        Ok(Part::Parameter(Box::new(Parameter { prefix, name, index, operator, operand })))
+        Ok(Part::Parameter(Box::new(Parameter { operator, operand, ..parameter })))
     }
 
     fn ansi_c(&mut self) -> Parsed<Part> {

@@ -27,11 +27,11 @@ impl Parser<'_> {
     fn extend(&mut self, list: &mut List) -> Parsed<()> {
         loop {
             self.newlines()?;
-            if matches!(self.peek(), None | Some(b')')) || self.at_case_break() || self.sees_keyword(CLOSERS) {
+            if matches!(self.peek(), None | Some(b')')) || self.at_case_break() || self.at_closer() {
                 return Ok(());
             }
             let mut chain = self.chain()?;
-            chain.background = self.eat("&");
+            chain.background = (self.is_zsh() && (self.eat("&!") || self.eat("&|"))) || self.eat("&");
             let separated = chain.background || self.peek() == Some(b'\n') || (!self.at_case_break() && self.eat(";"));
             list.push(chain);
             if !separated {
@@ -40,11 +40,15 @@ impl Parser<'_> {
         }
     }
 
+    fn at_closer(&mut self) -> bool {
+        self.sees_keyword(CLOSERS) || (self.is_zsh() && self.sees_keyword(&["end"]))
+    }
+
     fn at_case_break(&mut self) -> bool {
         self.sees(";;") || self.sees(";&")
     }
 
-    fn chain(&mut self) -> Parsed<Chain> {
+    pub fn chain(&mut self) -> Parsed<Chain> {
         let mut chain = Chain { first: self.pipeline()?, rest: Vec::new(), background: false };
         loop {
             let connector = match () {
@@ -108,7 +112,15 @@ impl Parser<'_> {
                 spans.push(start..self.at);
             }
             self.redirects(redirects)?;
-            if !self.at_word() {
+            if self.is_zsh()
+                && !words.is_empty()
+                && let Some(word) = self.zsh_argument()?
+            {
+                words.push(word);
+                continue;
+            }
+            // Zsh needs no `;` in front of a closing brace.
+            if !self.at_word() || (self.is_zsh() && self.sees_keyword(&["}"])) {
                 break;
             }
             start = Some(self.at);
@@ -142,7 +154,7 @@ impl Parser<'_> {
 
     pub fn function(&mut self, name: &Word) -> Parsed<Form> {
         self.newlines()?;
-        if !self.at_compound() {
+        if !self.at_compound() && !self.is_zsh() {
             return self.unexpected();
         }
         let Some(name) = name.literal() else { return self.fail(Problem::Expected("a name")) };

@@ -1,4 +1,4 @@
-//! Bash text to a typed syntax tree, in linear time and to a bounded depth.
+//! Bash or zsh text to a typed syntax tree, in linear time and to a bounded depth.
 //!
 //! It knows nothing of programs or files, and expands nothing. The parser is ours because a guard cannot afford a
 //! clean parse that silently drops a command; the tests hold it against `bash -n`.
@@ -12,6 +12,7 @@ mod outline;
 mod redirect;
 mod tree;
 mod word;
+mod zsh;
 
 pub use escapes::unescape;
 pub use outline::Outline;
@@ -19,6 +20,13 @@ pub use tree::*;
 
 /// How deep compound commands, substitutions and quotes may nest.
 pub const MAX_DEPTH: usize = 100;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Dialect {
+    #[default]
+    Bash,
+    Zsh,
+}
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{problem} on line {line}")]
@@ -45,14 +53,16 @@ pub enum Problem {
 pub const MAX_WORDS: usize = 1_000_000;
 
 pub fn parse(text: &str) -> Result<List, SyntaxError> {
-    let (list, error) = parse_up_to_error(text);
+    let (list, error) = parse_up_to_error(text, Dialect::Bash);
     error.map_or(Ok(list), Err)
 }
 
 /// The commands that come before the first error, which bash would run, and that error.
-pub fn parse_up_to_error(text: &str) -> (List, Option<SyntaxError>) {
+pub fn parse_up_to_error(text: &str, dialect: Dialect) -> (List, Option<SyntaxError>) {
     let mut list = Vec::new();
-    let error = cursor::Parser::new(text).program(&mut list).err();
+    let mut parser = cursor::Parser::new(text);
+    parser.dialect = dialect;
+    let error = parser.program(&mut list).err();
     (list, error)
 }
 

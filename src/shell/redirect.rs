@@ -41,6 +41,9 @@ impl Parser<'_> {
             self.at = start;
             return Ok(None);
         };
+        if self.is_zsh() && operator.contains('>') && !self.eat("!") && !self.sees("||") {
+            self.eat("|");
+        }
         self.blanks();
         let word = self.word()?;
         let target = match operator {

@@ -58,7 +58,8 @@ pub enum Form {
     },
     /// `for` and `select`. Without `items` it goes over the positional parameters.
     For {
-        name: String,
+        /// In zsh, each round can take several items.
+        names: Vec<String>,
         items: Option<Vec<Word>>,
         body: List,
     },
@@ -157,6 +158,8 @@ pub struct Parameter {
     pub index: Option<Vec<Part>>,
     pub operator: &'static str,
     pub operand: Vec<Part>,
+    /// Zsh's, a letter each.
+    pub modifiers: String,
 }
 
 impl Word {

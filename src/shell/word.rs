@@ -105,7 +105,11 @@ impl Parser<'_> {
         while let Some(byte) = self.peek() {
             let starts_process = matches!(byte, b'<' | b'>') && !quoted && self.sees_process_substitution();
             let starts_extglob = byte == b'('
-                && matches!(parts.last(), Some(Part::Bare(text)) if text.ends_with(['?', '*', '+', '@', '!']));
+                && match parts.last() {
+                    Some(Part::Bare(text)) if text.ends_with(['?', '*', '+', '@', '!']) => true,
+                    Some(Part::Bare(text)) if text.ends_with('=') => false,
+                    last => last.is_some() && self.at_group(),
+                };
             if context.ends_at(byte, open_brackets) && !starts_process && !(starts_extglob && context == Context::Word)
             {
                 return Ok(parts);

@@ -12,6 +12,22 @@ pub fn listed(list: &str, word: &str) -> bool {
     list.len() >= word.len() && list.split_ascii_whitespace().any(|item| item == word)
 }
 
+/// The lower-case parts of `DB_PASSWORD`, `--api-key` or `clientSecret`.
+pub fn name_parts(name: &str) -> Vec<String> {
+    let (mut parts, mut previous) = (Vec::<String>::new(), '_');
+    for c in name.chars() {
+        let starts_part =
+            !previous.is_ascii_alphanumeric() || (previous.is_ascii_lowercase() && c.is_ascii_uppercase());
+        match parts.last_mut() {
+            _ if !c.is_ascii_alphanumeric() => {}
+            Some(part) if !starts_part => part.push(c.to_ascii_lowercase()),
+            _ => parts.push(c.to_ascii_lowercase().into()),
+        }
+        previous = c;
+    }
+    parts
+}
+
 /// Matches a glob against text that is not a path, so that `*` matches `/` too.
 pub fn wildcard(pattern: &str, text: &str) -> bool {
     if !has_wildcard(pattern) {

@@ -1,5 +1,6 @@
 //! What names and places say about a path: build output, caches, temp directories, system directories.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use super::{Workspace, is_within};
@@ -21,6 +22,9 @@ const OUTPUT_NAMES: &str = "target dist build out _build .build _site site publi
     Release Debug TestResults";
 const OUTPUT_EXTENSIONS: &str = "o obj a so dylib dll exe lib class jar war wasm map d log tmp out test prof \
     lcov gcda gcno rlib whl tgz gem nupkg vsix beam hi elc aux toc lock cache";
+/// Where git cannot be asked, only these of the names above are beyond doubt.
+const MADE_ANYWHERE: &str = "target dist build _build .build out coverage venv vendor .cache cache caches Caches tmp \
+    temp .tmp log logs .npm .m2";
 const LOCK_FILES: &str = "package-lock.json pnpm-lock.yaml bun.lockb";
 /// Outside git, these are build output when they stand beside a manifest.
 const CONVENTIONAL_OUTPUT: &str = "target dist build out coverage";
@@ -33,10 +37,14 @@ const SYSTEM_CACHES: &str = "/var/cache /var/lib/apt/lists";
 const TEMP: &str = "/tmp /var/tmp /dev/shm /private/tmp /private/var/tmp /var/folders /private/var/folders";
 /// Everything at or below these belongs to the system.
 const SYSTEM_TREES: &str = "/etc /usr /bin /sbin /lib /lib32 /lib64 /boot /var/lib /var/db /var/spool \
-    /var/backups /System /Library /private/etc";
+    /var/backups /System /Library";
 /// These are system directories, and so is what is directly in them.
 const SYSTEM_PARENTS: &str = "/var /var/www /opt /srv /home /Users /mnt /media /Volumes /data /Applications";
-const SYSTEM_TOPS: &str = "/ /root /dev /proc /sys /run /nix /snap";
+const SYSTEM_TOPS: &str = "/ /root /dev /proc /sys /run /nix /snap /private";
+/// Whoever writes to these gets in, gets more rights, or is started again and again.
+const ACCESS_NAMES: &str = "authorized_keys authorized_keys2 .rhosts .shosts LaunchAgents LaunchDaemons";
+const ACCESS_IN_ETC: &str = "sudoers sudoers.d doas.conf passwd shadow group pam.d ld.so.preload crontab cron.d \
+    cron.hourly cron.daily cron.weekly cron.monthly rc.local ssh polkit-1";
 
 fn name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
@@ -87,8 +95,35 @@ pub fn is_conventional_output(directory: &Path) -> bool {
         && MANIFESTS.split_ascii_whitespace().any(|manifest| directory.with_file_name(manifest).exists())
 }
 
+/// On macOS, `/etc`, `/var` and `/tmp` are links into `/private`.
+fn public_name(path: &Path) -> Cow<'_, Path> {
+    match path.strip_prefix("/private") {
+        Ok(inside) if !inside.as_os_str().is_empty() => Path::new("/").join(inside).into(),
+        _ => path.into(),
+    }
+}
+
+/// Whether the name alone says that a path is scratch, a cache or build output, on any machine.
+pub fn has_disposable_name(path: &Path) -> bool {
+    let is_made = |above: &Path| {
+        has_cache_name(above) || listed(MADE_ANYWHERE, name(above)) || listed("log tmp", extension(above))
+    };
+    under_any(TEMP, path) || under_any(SYSTEM_CACHES, path) || path.ancestors().any(is_made)
+}
+
+/// Whether the name alone says that a file decides who may get into a machine, or what it starts by itself.
+pub fn controls_access(path: &Path) -> bool {
+    let path = public_name(path);
+    let in_etc = path.strip_prefix("/etc").ok().and_then(|inside| inside.iter().next()?.to_str());
+    let is_installed = path.ancestors().any(|above| listed(".ssh Library", name(above)));
+    in_etc.is_some_and(|name| listed(ACCESS_IN_ETC, name))
+        || path.starts_with("/var/spool/cron")
+        || (is_installed && path.ancestors().take(2).any(|above| listed(ACCESS_NAMES, name(above))))
+}
+
 /// Whether the name alone makes `path` a system directory, on any machine.
 pub fn is_system_path(path: &Path) -> bool {
+    let path = &*public_name(path);
     let is_one_of = |list, path: &Path| path.to_str().is_some_and(|path| listed(list, path));
     let is_system = under_any(SYSTEM_TREES, path)
         || is_one_of(SYSTEM_TOPS, path)

@@ -2,6 +2,7 @@
 //!
 //! It knows nothing of calls or rules, and changes nothing.
 
+pub mod archive;
 pub mod files;
 pub mod git;
 mod history;
@@ -19,9 +20,9 @@ use std::path::{Path, PathBuf};
 
 pub use history::{History, Own};
 pub use inventory::Unsaved;
-pub use kinds::{has_cache_name, has_output_name, is_system_path};
+pub use kinds::{controls_access, has_cache_name, has_disposable_name, has_output_name, is_system_path};
 pub use paths::{Last, is_within, normalised};
-pub use repository::Repository;
+pub use repository::{Layout, Repository};
 pub use secrets::{has_secret_name, is_secret, is_secret_directory};
 pub use unsaved::Loss;
 
@@ -41,6 +42,7 @@ pub struct Workspace {
     home: OnceCell<PathBuf>,
     project: OnceCell<PathBuf>,
     temp: OnceCell<Vec<PathBuf>>,
+    folds_case: OnceCell<bool>,
     real_directories: RefCell<BTreeMap<OsString, PathBuf>>,
     listings: RefCell<BTreeMap<OsString, Vec<files::Entry>>>,
     entries_left: Cell<usize>,
@@ -61,6 +63,7 @@ impl Workspace {
             home: OnceCell::new(),
             project: OnceCell::new(),
             temp: OnceCell::new(),
+            folds_case: OnceCell::new(),
             real_directories: RefCell::default(),
             listings: RefCell::default(),
             entries_left: Cell::new(files::MAX_ENTRIES),

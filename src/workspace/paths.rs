@@ -1,5 +1,6 @@
 //! Resolving paths as the kernel would, including ones that do not exist yet.
 
+use std::ffi::OsStr;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
@@ -53,7 +54,12 @@ impl Workspace {
             resolved.pop();
             return resolved;
         };
-        resolved.push(name);
+        // Git, the rules and the guard all know a file by the name that its directory lists.
+        if *self.folds_case.get_or_init(|| self.ignores_case(&self.dirs.home)) && !self.dirs.home.starts_with(path) {
+            resolved = self.join_as_listed(&resolved, name);
+        } else {
+            resolved.push(name);
+        }
         match (last == Last::Follow && *links > 0).then(|| resolved.read_link()) {
             // The links in /dev and /proc describe this process, not the one that will run.
             Some(Ok(target)) if !resolved.starts_with("/dev") && !resolved.starts_with("/proc") => {
@@ -93,11 +99,23 @@ impl Workspace {
 
     /// `path` with each name as the directory lists it, which is how git knows it.
     pub fn as_listed(&self, path: &Path) -> PathBuf {
-        path.iter().fold(PathBuf::new(), |parent, name| {
-            let wanted = UniCase::new(name.to_string_lossy());
-            let names: Vec<_> = self.list(&parent).unwrap_or_default().into_iter().map(|entry| entry.name).collect();
-            let alike = names.iter().find(|listed| UniCase::new(listed.to_string_lossy()) == wanted);
-            parent.join(alike.filter(|_| !names.iter().any(|listed| listed == name)).map_or(name, |listed| listed))
-        })
+        path.iter().fold(PathBuf::new(), |parent, name| self.join_as_listed(&parent, name))
+    }
+
+    fn join_as_listed(&self, parent: &Path, name: &OsStr) -> PathBuf {
+        let path = parent.join(name);
+        if self.kind(&path).is_none() {
+            return path;
+        }
+        if !self.listings.borrow().contains_key(parent.as_os_str()) {
+            let _ = self.list(parent);
+        }
+        let (listings, wanted) = (self.listings.borrow(), UniCase::new(name.to_string_lossy()));
+        let entries = listings.get(parent.as_os_str()).map_or(&[][..], |entries| entries);
+        if entries.binary_search_by(|entry| (*entry.name).cmp(name)).is_ok() {
+            return path;
+        }
+        let alike = entries.iter().find(|entry| UniCase::new(entry.name.to_string_lossy()) == wanted);
+        alike.map_or(path, |entry| parent.join(&entry.name))
     }
 }

@@ -1,4 +1,4 @@
-//! What a repository's own files say, read without starting git.
+//! Where a repository's parts are, found without starting git.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -12,6 +12,17 @@ pub struct Repository {
     pub root: PathBuf,
     /// `.git`, or the folder that a `.git` file points to.
     pub git_directory: PathBuf,
+    pub layout: Layout,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Layout {
+    /// Git finds it from the work tree.
+    Usual,
+    /// Git has to be told where both parts are.
+    Apart,
+    /// It has no work tree, and its root is its own folder.
+    Bare,
 }
 
 impl Repository {
@@ -37,7 +48,12 @@ impl Repository {
             FileKind::File => normalised(&root.join(files::read_text(&dot_git).ok()?.strip_prefix("gitdir:")?.trim())),
             _ => dot_git,
         };
-        Some(Self { root: root.into(), git_directory })
+        Some(Self { root: root.into(), git_directory, layout: Layout::Usual })
+    }
+
+    pub fn bare(folder: &Path) -> Option<Self> {
+        let is_bare = folder.join("HEAD").is_file() && folder.join("objects").is_dir();
+        is_bare.then(|| Self { root: folder.into(), git_directory: folder.into(), layout: Layout::Bare })
     }
 
     /// The folder with the objects and refs, which linked worktrees share.
@@ -56,24 +72,6 @@ impl Repository {
         if is_linked { common } else { own }
     }
 
-    pub fn branch(&self) -> Option<String> {
-        symbolic(&self.git_directory.join("HEAD"), "refs/heads/")
-    }
-
-    /// The branch that `remote` calls its default, if the clone recorded it.
-    pub fn default_branch(&self, remote: &str) -> Option<String> {
-        let prefix = format!("refs/remotes/{remote}/");
-        symbolic(&self.common_directory().join(&prefix).join("HEAD"), &prefix)
-    }
-
-    /// A value written directly in the repository's config, under a header such as `remote "origin"`.
-    pub fn setting(&self, section: &str, key: &str) -> Option<String> {
-        let config = files::read_text(&self.common_directory().join("config")).ok()?;
-        let lines = config.lines().map(str::trim).skip_while(|line| *line != format!("[{section}]")).skip(1);
-        let mut settings = lines.take_while(|line| !line.starts_with('[')).filter_map(|line| line.split_once('='));
-        settings.find(|(name, _)| name.trim().eq_ignore_ascii_case(key)).map(|(_, value)| value.trim().into())
-    }
-
     /// The submodules that are checked out.
     pub fn submodules(&self) -> Vec<Self> {
         let declared = files::read_text(&self.root.join(".gitmodules")).unwrap_or_default();
@@ -84,8 +82,4 @@ impl Repository {
         };
         roots.filter(is_inside).filter_map(|root| Self::at(&root)).collect()
     }
-}
-
-fn symbolic(file: &Path, prefix: &str) -> Option<String> {
-    Some(files::read_text(file).ok()?.strip_prefix("ref: ")?.trim().strip_prefix(prefix)?.into())
 }

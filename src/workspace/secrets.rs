@@ -1,8 +1,9 @@
 //! Which files hold secrets.
 
-use std::path::Path;
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
 
-use super::files;
+use super::{Workspace, files, has_cache_name};
 use crate::text::listed;
 
 const NAMES: &str = ".env .netrc _netrc .pgpass .my.cnf .git-credentials .pypirc .vault-token .htpasswd .s3cfg \
@@ -25,6 +26,8 @@ const BY_CONTENT: [(&str, &str); 3] = [
     (".npmrc .yarnrc.yml", "_authToken= _auth= _password= npmAuthToken:"),
     (".envrc tfvars", "KEY= SECRET= TOKEN= PASSWORD= password secret token"),
 ];
+const MAX_SEARCHED_DIRECTORIES: usize = 300;
+const MAX_SEARCHED_ENTRIES: usize = 2000;
 
 pub fn has_secret_name(path: &Path) -> bool {
     let Some(name) = path.file_name().and_then(|name| name.to_str()) else { return false };
@@ -65,4 +68,32 @@ pub fn is_secret(path: &Path) -> bool {
 /// Whether `path` is a directory that is there to hold secrets.
 pub fn is_secret_directory(path: &Path) -> bool {
     path.file_name().and_then(|name| name.to_str()).is_some_and(|name| listed(DIRECTORIES, name)) && path.is_dir()
+}
+
+impl Workspace {
+    /// The secret files in the directories nearest to `root` that `enters` takes, caches and build output aside.
+    pub fn secrets_below(&self, root: &Path, enters: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+        let (mut found, mut waiting) = (Vec::new(), VecDeque::from([root.to_path_buf()]));
+        for _ in 0..MAX_SEARCHED_DIRECTORIES {
+            let Some(directory) = waiting.pop_front() else { break };
+            for entry in std::fs::read_dir(directory).into_iter().flatten().flatten().take(MAX_SEARCHED_ENTRIES) {
+                let (name, Ok(kind)) = (entry.file_name(), entry.file_type()) else { continue };
+                let name = Path::new(&name);
+                if kind.is_dir() {
+                    let is_made =
+                        has_cache_name(name) || listed(".git target dist build vendor", &name.to_string_lossy());
+                    waiting.extend(Some(entry.path()).filter(|path| !is_made && enters(path)));
+                } else if kind.is_file() && !is_source_code(name) {
+                    found.extend(Some(entry.path()).filter(|path| is_secret(path)));
+                }
+            }
+        }
+        found
+    }
+}
+
+/// Most files are, and this is quicker to tell than that a file is no secret.
+fn is_source_code(name: &Path) -> bool {
+    let extension = name.extension().unwrap_or_default().as_encoded_bytes();
+    matches!(extension, b"rs" | b"go" | b"py" | b"ts" | b"tsx" | b"js" | b"jsx" | b"md" | b"c" | b"h" | b"java" | b"rb")
 }

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::files::{self, FileKind, TooMany, Visit};
-use super::git::{NoAnswer, Refs, Scope, State};
+use super::git::{NoAnswer, Overlooked, Refs, Scope, State};
 use super::{Repository, Workspace, has_secret_name, is_within, kinds};
 
 /// How many of an output directory's entries are searched for secrets.
@@ -36,7 +36,7 @@ impl Workspace {
     pub fn unsaved(&self, losses: &[(&Path, Loss)]) -> Vec<Lost> {
         let mut lost: Vec<Lost> = vec![Ok(Vec::new()); losses.len()];
         let mut groups = BTreeMap::<Option<Repository>, (Vec<usize>, Vec<PathBuf>)>::new();
-        let mut directories = BTreeMap::new();
+        let (mut directories, mut volumes) = (BTreeMap::new(), BTreeMap::new());
         for (number, &(path, loss)) in losses.iter().enumerate() {
             if loss == Loss::Discard {
                 lost[number] = Ok(Vec::from_iter((!self.is_scratch(path)).then(|| path.into())));
@@ -48,12 +48,16 @@ impl Workspace {
                 lost[number] = Ok(vec![path.into()]);
             }
             for path in self.precious_parts(path, kind) {
-                let parent = path.parent().unwrap_or(&path);
-                let look = || (Repository::containing(parent), self.ignores_case(&path));
-                let (repository, ignores_case) = directories.entry(parent.as_os_str().to_owned()).or_insert_with(look);
+                // A volume may ignore case though the home's does not.
+                let parent = |path: &Path| path.parent().unwrap_or(path).as_os_str().to_owned();
+                let ignores_case = *volumes.entry(parent(&path)).or_insert_with(|| self.ignores_case(&path));
+                let path = if ignores_case { self.as_listed(&path) } else { path };
+                let repository = directories
+                    .entry(parent(&path))
+                    .or_insert_with_key(|parent| Repository::containing(parent.as_ref()));
                 let (numbers, paths) = groups.entry(repository.clone()).or_default();
                 numbers.push(number);
-                paths.push(if *ignores_case { self.as_listed(&path) } else { path });
+                paths.push(path);
             }
         }
         let search = Search { workspace: self, is_thorough: false };
@@ -145,6 +149,7 @@ impl Search<'_> {
             (kinds::has_cache_name(path) || kinds::has_output_name(path))
                 && path.is_dir()
                 && Repository::at(path).is_none()
+                && !is_within(path, repository.root.join(".git"))
         };
         paths.iter().all(is_output)
             && self
@@ -157,7 +162,7 @@ impl Search<'_> {
         let entries = self.git.status(repository, Scope::Paths(paths))?;
         let mut states: BTreeMap<_, _> =
             entries.into_iter().map(|entry| (entry.path.into_os_string(), entry.state)).collect();
-        for path in self.git.overlooked_edits(repository, Scope::Paths(paths))? {
+        for path in self.git.overlooked_edits(repository, Scope::Paths(paths), Overlooked::Any)? {
             states.insert(path.into(), State::Modified { staged: false });
         }
         Ok(Survey { states, failed: false })

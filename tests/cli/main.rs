@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod approving;
+mod catalogue;
 mod consent;
 mod copies;
 mod docs;

@@ -2,26 +2,30 @@
 
 use std::rc::Rc;
 
-use super::scope::{Jump, Scope, Status};
-use super::{Machine, glob, limits};
+use super::scope::{Jump, Status};
+use super::{Machine, conditions, directories, follow, printf};
 use crate::effects::value::{Depth, HOLE, Value};
-use crate::effects::{programs, scripts};
-use crate::shell::{self, Word};
+use crate::shell;
 use crate::text::listed;
-use crate::workspace::normalised;
 
 type Builtin = fn(&mut Machine, &[Value]);
 
 const DECLARATIONS: &str = "export local declare typeset readonly";
 const BUILTINS: &[(&str, Builtin)] = &[
-    ("cd pushd", change_directory),
-    ("popd", |machine, _| change_directory(machine, &["-".into()])),
+    ("cd chdir", directories::cd),
+    ("pushd", directories::pushd),
+    ("popd", directories::popd),
+    ("setopt", setopt),
     (": true wait shopt umask ulimit hash alias unalias jobs disown", options),
-    (DECLARATIONS, |_, _| {}),
+    (DECLARATIONS, |machine, words| {
+        if matches!(words, [only] if &**only == "-p") {
+            machine.print(machine.environment());
+        }
+    }),
     ("false", |machine, _| machine.set_status(Status::Failed)),
-    ("test [", test),
+    ("test [", conditions::test),
     ("set", set),
-    ("unset", |machine, names| names.iter().for_each(|name| machine.set_elements(name, Vec::new()))),
+    ("unset", unset),
     ("shift", shift),
     ("read", read),
     ("mapfile readarray", read_lines),
@@ -29,7 +33,7 @@ const BUILTINS: &[(&str, Builtin)] = &[
         machine.forget_assigned(&format!("= OPTARG {}", &*Value::join(words, " ")));
         machine.set_status(Status::Either);
     }),
-    ("eval", |machine, words| machine.evaluate(&Value::join(words, " "))),
+    ("eval", eval),
     ("source .", source),
     ("trap", trap),
     ("exit", |machine, _| machine.scope.jump = Some(Jump::Exit)),
@@ -44,47 +48,41 @@ const BUILTINS: &[(&str, Builtin)] = &[
         Some(start) if !words[..start].iter().any(|option| option.contains(['v', 'V'])) => {
             machine.run(words[start..].to_vec())
         }
-        start => programs::which(machine, &words[start.unwrap_or(words.len())..]),
+        start => machine.which(&words[start.unwrap_or(words.len())..]),
     }),
-    ("printf", programs::printf),
+    ("printf", printf::printf),
 ];
 
 pub fn find(name: &str) -> Option<Builtin> {
     BUILTINS.iter().find(|(names, _)| listed(names, name)).map(|(_, builtin)| *builtin)
 }
 
-pub fn is_builtin(name: &str) -> bool {
-    find(name).is_some()
-}
-
 pub fn declares(name: &str) -> bool {
     listed(DECLARATIONS, name)
 }
 
-fn change_directory(machine: &mut Machine, words: &[Value]) {
-    let target = match words.iter().find(|word| !listed("-P -L -e -n --", word)) {
-        None => machine.variable("HOME"),
-        Some(word) if &**word == "-" => machine.variable("OLDPWD"),
-        Some(word) => Some(word.clone()),
-    };
-    let target = target.unwrap_or_else(Value::unknown);
-    let before = machine.scope.clone();
-    machine.set_variable("OLDPWD", before.cwd.clone());
-    machine.enter(&target);
-    if words.iter().any(|word| &**word == "-P")
-        && let Some(real) = machine.local_cwd()
-    {
-        machine.scope.cwd = (*real).into();
-    }
-    // If the directory is not there, what follows a `;` runs where the shell already was.
-    let is_missing = machine.local_cwd().is_some() && !machine.is_directory(&".".into());
-    if is_missing && !machine.ran_unknown && !before.options.exits_on_error && !machine.in_file {
-        machine.forks.push(Scope { status: Status::Halted, ..before });
+fn options(machine: &mut Machine, words: &[Value]) {
+    machine.scope.options.globs_hidden_files |= words.iter().any(|word| &**word == "dotglob");
+}
+
+/// Zsh ignores case and underscores in an option's name.
+fn setopt(machine: &mut Machine, words: &[Value]) {
+    let has = |names| words.iter().any(|word| listed(names, &word.to_lowercase().replace('_', "")));
+    machine.scope.options.globs_hidden_files |= has("globdots dotglob");
+    machine.scope.options.splits_words |= has("shwordsplit");
+    machine.scope.options.fails_on_unset |= has("nounset");
+}
+
+fn unset(machine: &mut Machine, names: &[Value]) {
+    for name in names {
+        machine.set_elements(name, Vec::new());
     }
 }
 
-fn options(machine: &mut Machine, words: &[Value]) {
-    machine.scope.options.globs_hidden_files |= words.iter().any(|word| &**word == "dotglob");
+fn eval(machine: &mut Machine, words: &[Value]) {
+    let code = Value::join(words, " ");
+    machine.scope.options.has_unseen_variables |= !code.is_known();
+    machine.evaluate(&code);
 }
 
 fn set(machine: &mut Machine, words: &[Value]) {
@@ -93,11 +91,7 @@ fn set(machine: &mut Machine, words: &[Value]) {
     }
     let is_option = |at: usize| words[at].starts_with(['-', '+']) || (at > 0 && words[at - 1].ends_with('o'));
     let end = (0..words.len()).find(|&at| &*words[at] == "--" || !is_option(at));
-    for option in
-        words[..end.unwrap_or(words.len())].iter().filter(|word| word.starts_with(['-', '+']) && word.contains('e'))
-    {
-        machine.scope.options.exits_on_error = option.starts_with('-');
-    }
+    machine.set_options(&words[..end.unwrap_or(words.len())]);
     if let Some(end) = end {
         let name = machine.scope.arguments.first().cloned().unwrap_or_else(Value::unknown);
         let rest = words[end..].iter().skip(usize::from(&*words[end] == "--")).cloned();
@@ -151,9 +145,11 @@ fn source(machine: &mut Machine, words: &[Value]) {
     if words.len() > 1 {
         machine.set_arguments(words.to_vec());
     }
-    scripts::source(machine, file);
+    follow::source(machine, file);
     machine.land(Jump::Return);
-    machine.all_scopes().for_each(|scope| scope.arguments = Rc::clone(&outer));
+    for scope in machine.all_scopes() {
+        scope.arguments = Rc::clone(&outer);
+    }
 }
 
 fn trap(machine: &mut Machine, words: &[Value]) {
@@ -165,65 +161,35 @@ fn trap(machine: &mut Machine, words: &[Value]) {
     }
 }
 
-fn test(machine: &mut Machine, words: &[Value]) {
-    let words = words.split_last().filter(|(last, _)| &***last == "]").map_or(words, |(_, inside)| inside);
-    machine.scope.status = machine.compare(words, |left, right| left == right);
-}
-
-/// Decides a test on known text. Tests of files and numbers could go either way.
-fn compare(words: &[Value], is_same: fn(&str, &str) -> bool) -> Status {
-    let Some(words) = words.iter().map(Value::known).collect::<Option<Vec<_>>>() else { return Status::Either };
-    let (negated, words) =
-        words.split_first().filter(|(first, _)| **first == "!").map_or((false, &words[..]), |(_, rest)| (true, rest));
-    let holds = match *words {
-        ["-z", text] => text.is_empty(),
-        ["-n", text] | [text] => !text.is_empty(),
-        [left, "=" | "==", right] => is_same(left, right),
-        [left, "!=", right] => !is_same(left, right),
-        _ => return Status::Either,
-    };
-    Status::Known(holds != negated)
-}
-
 impl Machine<'_> {
-    pub(super) fn double_bracket_test(&mut self, words: &[Word]) -> Status {
-        let is_pattern = |at: usize| at > 0 && words[at - 1].bare().is_some_and(|operator| listed("= == !=", operator));
-        let expand = |(at, word): (usize, &Word)| {
-            if is_pattern(at) { self.expand_pattern(&word.parts) } else { self.expand_whole(&word.parts) }
-        };
-        let words: Vec<_> = words.iter().enumerate().map(expand).collect();
-        self.compare(&words, |text, pattern| glob::matches(pattern, text))
+    /// Takes a shell's options, as `set` and its command line give them.
+    pub fn set_options(&mut self, words: &[Value]) {
+        let mut is_on = true;
+        for word in words.iter().filter(|word| !word.starts_with("--")) {
+            let letters = word.strip_prefix(['-', '+']);
+            if letters.is_some() {
+                is_on = word.starts_with('-');
+            }
+            let has = |letter, name| letters.map_or(&**word == name, |letters| letters.contains(letter));
+            if has('e', "errexit") {
+                self.scope.options.exits_on_error = is_on;
+            }
+            if has('u', "nounset") {
+                self.scope.options.fails_on_unset = is_on;
+            }
+        }
     }
 
-    fn compare(&mut self, words: &[Value], is_same: fn(&str, &str) -> bool) -> Status {
-        if let [not @ .., test, file] = words
-            && listed("-f -e -d -s", test)
-            && not.iter().all(|word| &**word == "!")
-        {
-            // `-f` also fails on a directory, which is not missing.
-            let is_apt = &**test == "-e" || (&**test == "-d") == self.is_directory(file);
-            self.scope.tested = self.place(file).filter(|_| is_apt).map(|path| (path.into(), not.len() % 2 == 1));
+    /// Prints where programs are. Looking along the path is put off until something runs what was found.
+    pub fn which(&mut self, names: &[Value]) {
+        for name in names {
+            let found = if self.depth >= Depth::Listings {
+                crate::dirs::on_path(name).map_or(name.clone(), |path| path.as_path().into())
+            } else {
+                Value::unknown().needing(Depth::Listings)
+            };
+            self.print_lines([&found]);
         }
-        compare(words, is_same)
-    }
-
-    /// Moves to a directory, as `cd` and options such as `-C` do.
-    pub fn enter(&mut self, directory: &Value) {
-        if self.depth > Depth::Patterns {
-            self.want(directory);
-        }
-        let absolute = self.absolute(directory);
-        if absolute.matches('/').count() > limits::NESTING {
-            return self.give_up(format!("a directory more than {} deep", limits::NESTING));
-        }
-        self.scope.cwd = match absolute.known().filter(|_| !(directory.taint.is_choice && directory.contains('\n'))) {
-            Some(known) => normalised(known.as_ref()).as_path().into(),
-            None if absolute.is_known() => Value::unknown(),
-            None => absolute,
-        };
-    }
-
-    pub fn cwd(&self) -> &Value {
-        &self.scope.cwd
+        self.set_status(Status::Either);
     }
 }

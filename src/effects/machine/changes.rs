@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Machine;
 use super::locate::Located;
 use super::overlay::Node;
-use crate::effects::value::{Depth, Value};
+use super::{HostKind, Machine};
+use crate::effects::value::{Depth, HOLE, Value};
 use crate::effects::{Change, Extent, Hazard, Kind, Location, Sink, Verb};
 use crate::workspace::files::FileKind;
 use crate::workspace::{self, Last};
@@ -50,18 +50,19 @@ impl Machine<'_> {
 
     /// Records a change to a path that git has named.
     pub fn change_at(&mut self, path: PathBuf, verb: Verb, extent: Extent) {
-        self.change_found(path, verb, extent, false);
+        let change = self.against_overlay(Change::new(Location::of(path), verb, extent));
+        self.commit(change, None);
     }
 
-    /// The same for a path that git found by itself, in a sweep of the work tree or below a path that was named.
-    pub fn change_found(&mut self, path: PathBuf, verb: Verb, extent: Extent, is_swept: bool) {
+    /// The same for a path that git found in a sweep of the work tree, so that the call does not name it.
+    pub fn sweep(&mut self, path: PathBuf, verb: Verb, extent: Extent) {
         let change = self.against_overlay(Change::new(Location::of(path), verb, extent));
-        self.commit(Change { is_swept, ..change }, None);
+        self.commit(Change { is_swept: true, ..change }, None);
     }
 
     /// Records text written to a file: all of its new content or, with [`Verb::Edit`], an addition.
     pub fn write(&mut self, path: &Value, verb: Verb, text: &Value) {
-        if path.starts_with("/dev/tcp/") || path.starts_with("/dev/udp/") {
+        if super::streams::is_socket(path) {
             return self.expose(&text.taint, Sink::Network);
         }
         if path.starts_with("/dev/pts/") {
@@ -91,10 +92,13 @@ impl Machine<'_> {
     }
 
     fn content_before_appending(&self, disk: &Path) -> Value {
-        let text = (self.depth >= Depth::Contents && !workspace::is_secret(disk))
-            .then(|| workspace::files::read_text(disk).ok());
-        text.flatten()
-            .map_or_else(|| Value::from(format!("{}\n", &*Value::unknown())).needing(Depth::Contents), Value::from)
+        if self.depth >= Depth::Contents
+            && !workspace::is_secret(disk)
+            && let Ok(text) = workspace::files::read_text(disk)
+        {
+            return text.into();
+        }
+        Value::from(format!("{HOLE}\n")).needing(Depth::Contents)
     }
 
     pub fn edit(&mut self, path: &Value, old: &str, new: &str) {
@@ -145,6 +149,9 @@ impl Machine<'_> {
     /// The changes that acting on `path` may make. What is not a change to a local file is recorded here and now.
     pub(super) fn changes_to(&mut self, path: &Value, verb: Verb, extent: Extent) -> Vec<Change> {
         self.want(path);
+        if verb == Verb::Remove && self.in_file && self.depth > Depth::Patterns {
+            self.remove_as_if_empty(path, &extent);
+        }
         let destroys = matches!(verb, Verb::Remove | Verb::Empty);
         let is_read_only = |machine: &Self| {
             let mount = machine.host.as_ref().and_then(|host| host.mount_of(Path::new(&*machine.absolute(path))));
@@ -184,7 +191,10 @@ impl Machine<'_> {
             Located::Unknown => {
                 if destroys
                     && verb.deletes()
-                    && self.host.as_ref().is_none_or(|host| !host.is_throwaway || !host.mounts.is_empty())
+                    && self
+                        .host
+                        .as_ref()
+                        .is_none_or(|host| host.kind != HostKind::NewContainer || !host.mounts.is_empty())
                 {
                     self.hazard(Hazard::UnknownTarget, self.absolute(path));
                 }
@@ -201,7 +211,7 @@ impl Machine<'_> {
         named.map(|entry| directory.join(entry.name)).collect()
     }
 
-    fn is_device(&mut self, path: &Path, verb: Verb) -> bool {
+    pub(super) fn is_device(&mut self, path: &Path, verb: Verb) -> bool {
         let Some(name) =
             path.to_str().and_then(|path| path.strip_prefix("/dev/")).filter(|name| !name.starts_with("shm"))
         else {
@@ -211,18 +221,6 @@ impl Machine<'_> {
             self.hazard(Hazard::Disk, path);
         }
         true
-    }
-
-    fn change_remote(&mut self, path: &Path, verb: Verb, extent: &Extent) {
-        let Some(host) = self.host.clone() else { return };
-        let whole = if path.ends_with("*") { path.parent().unwrap_or(path) } else { path };
-        let is_sweeping =
-            (*extent == Extent::Tree || whole != path) && matches!(verb, Verb::Remove | Verb::Permissions);
-        if verb == Verb::Remove && host.mount_of(path).is_some() {
-            self.hazard(Hazard::Volume, path);
-        } else if !host.is_throwaway && !self.is_device(path, verb) && is_sweeping && workspace::is_system_path(whole) {
-            self.hazard(Hazard::RemoteSystem, path);
-        }
     }
 
     /// Works out whose content is at stake, given what the call has already moved and deleted.
@@ -254,6 +252,12 @@ impl Machine<'_> {
                 })));
             }
         }
+        if change.verb == Verb::Remove {
+            let unstaged = self.memory.unstaged.extract_if(.., |file| file.starts_with(path));
+            for file in unstaged.collect::<Vec<_>>() {
+                self.emit(Kind::Change(Box::new(Change::new(Location::of(file), Verb::Discard, Extent::Itself))));
+            }
+        }
         let old = if change.verb.deletes() { Node::default() } else { self.overlay.get(path) };
         let is_file = old.kind != Some(FileKind::Directory);
         let keeps = matches!(change.verb, Verb::Edit | Verb::Create) || !self.is_sure();
@@ -265,8 +269,8 @@ impl Machine<'_> {
             (_, text) => is_file.then(|| Node {
                 kind: Some(FileKind::File),
                 // An overwritten file may itself be passed as the session's own, so its content stays at stake.
-                holds: old.holds.filter(|_| old.kind.is_some()),
-                mirrors: old.mirrors.filter(|_| keeps && old.kind.is_some()),
+                holds: old.kind.and(old.holds),
+                mirrors: if keeps { old.kind.and(old.mirrors) } else { None },
                 text: Some(text.unwrap_or_else(Value::unknown)),
                 link: None,
             }),

@@ -4,50 +4,99 @@ use std::rc::Rc;
 
 use super::scope::{Jump, Status};
 use super::{Machine, builtins};
-use crate::effects::origin::Step;
+use crate::effects::origin::{Conduct, Step};
 use crate::effects::value::Value;
-use crate::effects::{Kind, Run, programs};
+use crate::effects::{Hazard, Kind, Run};
 use crate::shell::{Assignment, Open, Redirect, Target, Word};
 
 impl Machine<'_> {
     pub(super) fn simple(&mut self, assignments: &[Assignment], words: &[Word], redirects: &[Redirect]) {
         let words = match words.first().and_then(Word::bare) {
             Some(builtin) if builtins::declares(builtin) => self.declare(builtin, &words[1..]),
+            Some("test" | "[") => {
+                self.guard(words);
+                self.expand(words)
+            }
             _ => self.expand(words),
         };
         if words.is_empty() {
-            assignments.iter().for_each(|assignment| self.assign(assignment));
+            self.assign_all(assignments);
             self.scope.status = Status::Succeeded;
             // `$(<file)` is `$(cat file)`.
             let copies =
                 matches!(redirects, [Redirect { target: Target::File(Open::Read, _), .. }]) && self.printed().is_some();
             return self.redirected(redirects, |machine| {
-                machine.input().filter(|_| copies).into_iter().for_each(|text| machine.print(text))
+                if copies && let Some(text) = machine.input() {
+                    machine.print(text);
+                }
             });
         }
-        let run = Rc::new(Run { words, cwd: self.local_cwd() });
+        let run = Run::new(words, self.local_cwd());
         // Redirections and assignments are the shell's doing, so an exemption for the command does not cover them.
         self.redirected(redirects, |machine| {
             let hidden: Vec<_> = assignments.iter().map(|assignment| machine.hide(&assignment.name)).collect();
-            assignments.iter().for_each(|assignment| machine.assign(assignment));
+            machine.assign_all(assignments);
             if !machine.call_function(&run.words) {
                 machine.through(Step::Command(Rc::clone(&run)), |machine| machine.start(&run));
             }
-            machine.all_scopes().for_each(|scope| scope.restore(hidden.clone()));
+            for scope in machine.all_scopes() {
+                scope.restore(hidden.clone());
+            }
         });
+    }
+
+    fn assign_all(&mut self, assignments: &[Assignment]) {
+        for assignment in assignments {
+            self.assign(assignment);
+        }
+    }
+
+    /// Runs a wrapper's command, which may start with `--` and with assignments.
+    pub fn run_wrapped(&mut self, words: &[Value]) {
+        let start = usize::from(words.first().is_some_and(|first| &**first == "--"));
+        let words = self.take_assignments(&words[start..]);
+        self.run(words.to_vec());
+    }
+
+    pub fn run_line(&mut self, code: &Value) {
+        self.new_shell(|machine| machine.evaluate(code));
+    }
+
+    /// Standard input. Without any, the program would take what the agent types, which some harnesses hide.
+    pub fn typed_input(&mut self) -> Option<Value> {
+        let input = self.input();
+        if input.is_none() && self.call.shell.hides_typing && !self.in_file && !self.is_supposing {
+            self.hazard(Hazard::HiddenInput, self.command_line());
+        }
+        input
+    }
+
+    /// Runs standard input as shell.
+    pub fn run_input(&mut self) {
+        if let Some(code) = self.typed_input() {
+            self.feed(Some(code.obscured().with("")), |machine| machine.evaluate(&code));
+        }
+    }
+
+    /// Runs `work` as if the running command were not there, so that an exemption for it does not reach that far.
+    pub fn beside_command(&mut self, work: impl FnOnce(&mut Self)) {
+        let origin = self.origin.clone();
+        self.origin = origin.outer();
+        work(self);
+        self.origin = origin;
     }
 
     /// Runs a command that another program starts.
     pub fn run(&mut self, words: Vec<Value>) {
         if !words.is_empty() && self.spend(words.len()) {
-            let run = Rc::new(Run { words, cwd: self.local_cwd() });
+            let run = Run::new(words, self.local_cwd());
             self.through(Step::Command(Rc::clone(&run)), |machine| machine.start(&run));
         }
     }
 
     /// Runs `work` as the doing of a command that is not spelled out in the call, such as one goal of several.
     pub fn as_command(&mut self, words: Vec<Value>, work: impl FnOnce(&mut Self)) {
-        let run = Rc::new(Run { words, cwd: self.local_cwd() });
+        let run = Run::new(words, self.local_cwd());
         self.through(Step::Command(Rc::clone(&run)), |machine| {
             machine.emit(Kind::Run(run));
             work(machine);
@@ -59,8 +108,13 @@ impl Machine<'_> {
         self.want(&run.words[0]);
         self.scope.status = Status::Succeeded;
         match builtins::find(&run.words[0]) {
-            Some(builtin) => builtin(self, &run.words[1..]),
-            None => self.subshell(|machine| programs::run(machine, run)),
+            Some(builtin) => {
+                run.conduct.set(Conduct::Modelled);
+                builtin(self, &run.words[1..]);
+            }
+            None => self.subshell(|machine| {
+                machine.printing_unknown(|machine| run.conduct.set((machine.programs)(machine, run)));
+            }),
         }
     }
 

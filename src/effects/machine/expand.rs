@@ -111,13 +111,13 @@ impl Machine<'_> {
                 fields.end();
             }
             for field in fields.done {
-                self.finish(field, &mut values);
+                self.finish_field(field, &mut values);
             }
         }
         values
     }
 
-    fn finish(&mut self, field: Field, values: &mut Vec<Value>) {
+    fn finish_field(&mut self, field: Field, values: &mut Vec<Value>) {
         if let Some(choice) = &field.choice {
             let (before, after) = (&field.value[..choice.start], &field.value[choice.end..]);
             for line in field.value[choice.clone()].lines() {

@@ -25,7 +25,7 @@ impl Machine<'_> {
         if !self.spend_on(code) {
             return;
         }
-        let (list, error) = shell::parse_up_to_error(code);
+        let (list, error) = shell::parse_up_to_error(code, self.scope.options.dialect);
         if let Some(error) = error {
             self.unparsed(&error);
         }
@@ -35,6 +35,12 @@ impl Machine<'_> {
     /// What must be asked of any text before it is run as code.
     pub fn check_code(&mut self, code: &Value) {
         self.want(code);
+        if code.taint.is_unreadable && code.trim_start().starts_with(crate::effects::value::HOLE) {
+            self.hazard(
+                Hazard::Unreadable,
+                format!("what is given to `{}`, which is not text or is too large", self.command_line()),
+            );
+        }
         if code.taint.downloaded && code.trim_start().starts_with(crate::effects::value::HOLE) {
             let program = self.origin.commands().next().map(|run| run.program().to_owned()).unwrap_or_default();
             self.hazard(Hazard::RunDownload, format!("{} with {program}", self.memory.download));
@@ -80,8 +86,7 @@ impl Machine<'_> {
                     let status = if odds == Odds::Maybe { Status::Either } else { machine.scope.status };
                     scopes.push(Scope { status, ..machine.scope.clone() });
                     // After two commands, the status no longer says which of them failed.
-                    scopes.iter_mut().for_each(|scope| scope.tested = None);
-                    machine.adopt(scopes);
+                    machine.adopt_untested(scopes);
                 }
             });
         }
@@ -150,7 +155,9 @@ impl Machine<'_> {
         }
         if pipeline.negated {
             for scope in self.all_scopes() {
-                scope.tested.iter_mut().for_each(|(_, missing)| *missing = !*missing);
+                if let Some((_, missing)) = &mut scope.tested {
+                    *missing = !*missing;
+                }
                 scope.status =
                     if let Status::Known(known) = scope.status { Status::Known(!known) } else { Status::Either };
             }
@@ -182,7 +189,9 @@ impl Machine<'_> {
             Form::While { until, condition, body } => {
                 self.in_loop(|machine| machine.repetition(*until, condition, body))
             }
-            Form::For { name, items, body } => self.in_loop(|machine| machine.iteration(name, items.as_deref(), body)),
+            Form::For { names, items, body } => {
+                self.in_loop(|machine| machine.iteration(names, items.as_deref(), body))
+            }
             Form::ArithmeticFor { header, body } => {
                 self.arithmetic(header);
                 self.in_loop(|machine| machine.repeat(|machine| machine.round(body)));
@@ -230,14 +239,23 @@ impl Machine<'_> {
             rest_odds = last_odds;
         }
         done.extend(self.attempt(rest_odds, |machine| {
-            machine.all_scopes().for_each(|scope| scope.status = Status::Succeeded);
+            for scope in machine.all_scopes() {
+                scope.status = Status::Succeeded;
+            }
             machine.knowing(false, |machine| machine.list(otherwise));
         }));
-        done.iter_mut().for_each(|scope| scope.tested = None);
-        self.adopt(done);
+        self.adopt_untested(done);
+    }
+
+    fn adopt_untested(&mut self, mut scopes: Vec<Scope>) {
+        for scope in &mut scopes {
+            scope.tested = None;
+        }
+        self.adopt(scopes);
     }
 
     fn case(&mut self, subject: &Word, arms: &[CaseArm]) {
+        self.guard(std::slice::from_ref(subject));
         let subject = self.expand_whole(&subject.parts);
         let (mut done, mut is_decided, mut falls) = (Vec::new(), false, false);
         for arm in arms {

@@ -2,6 +2,7 @@
 
 use super::Machine;
 use crate::effects::value::{Depth, HOLE, Value};
+use crate::shell::Dialect;
 use crate::workspace::files::{FileKind, TooMany};
 
 type Class = (&'static str, fn(char) -> bool);
@@ -86,6 +87,33 @@ fn bracket(set: &str, c: char) -> Option<(bool, &str)> {
 impl Machine<'_> {
     /// The paths that a pattern matches, spelled as the shell would spell them.
     pub fn glob(&mut self, pattern: &Value) -> Vec<Value> {
+        if self.scope.options.dialect == Dialect::Zsh && pattern.contains('(') {
+            return self.zsh_glob(pattern);
+        }
+        self.plain_glob(pattern)
+    }
+
+    /// A group at the end with no `|` in it holds qualifiers. Those that pick a kind of file are followed.
+    fn zsh_glob(&mut self, pattern: &Value) -> Vec<Value> {
+        let last = pattern.strip_suffix(')').and_then(|rest| rest.rsplit_once('('));
+        let (start, qualifiers) = last.filter(|(_, group)| !group.contains('|')).unwrap_or((pattern, ""));
+        let options = self.scope.options;
+        self.scope.options.globs_hidden_files |= qualifiers.contains('D');
+        let start = pattern.with(start.replace('(', "@(").replace("\\@(", "\\("));
+        let mut found = self.plain_glob(&start);
+        self.scope.options = options;
+        if found.is_empty() && self.kind(&start).is_some() {
+            found.push(start);
+        }
+        let kinds = [('.', FileKind::File), ('/', FileKind::Directory), ('@', FileKind::Link)];
+        let is_plain = !qualifiers.contains(['^', ',', '-', ':']);
+        for (_, kind) in kinds.into_iter().filter(|(mark, _)| is_plain && qualifiers.contains(*mark)) {
+            found.retain(|path| self.kind(path).is_none_or(|own| own == kind));
+        }
+        found
+    }
+
+    fn plain_glob(&mut self, pattern: &Value) -> Vec<Value> {
         let has_wildcard =
             pattern.contains(['*', '?', '(']) || pattern.find('[').is_some_and(|open| pattern[open..].contains(']'));
         if self.depth == Depth::Patterns

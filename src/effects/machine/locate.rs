@@ -6,25 +6,10 @@ use std::rc::Rc;
 
 use super::Machine;
 use super::overlay::Node;
-use crate::effects::value::{Depth, HOLE, Source, Taint, Value};
-use crate::effects::{Kind, Location};
-use crate::workspace::files::{self, FileKind, TooMany};
-use crate::workspace::{self, Last, normalised};
-
-/// Another machine, or a container.
-pub struct Host {
-    pub name: String,
-    pub mounts: Vec<Mount>,
-    /// A new container, whose own files are worth nothing.
-    pub is_throwaway: bool,
-}
-
-pub struct Mount {
-    pub inside: PathBuf,
-    /// `None` for a named volume.
-    pub outside: Option<PathBuf>,
-    pub is_writable: bool,
-}
+use crate::effects::Location;
+use crate::effects::value::{HOLE, Value, shown};
+use crate::workspace::files::{FileKind, TooMany};
+use crate::workspace::{Last, normalised};
 
 pub enum Located {
     Local(Location),
@@ -38,27 +23,7 @@ pub enum Located {
     Unknown,
 }
 
-impl Host {
-    pub fn mount_of(&self, path: &Path) -> Option<&Mount> {
-        self.mounts
-            .iter()
-            .filter(|mount| path.starts_with(&mount.inside))
-            .max_by_key(|mount| mount.inside.as_os_str().len())
-    }
-}
-
 impl Machine<'_> {
-    /// Runs `work` on another machine, in `directory`, with none of this shell's variables.
-    pub fn on_host(&mut self, host: Host, directory: Value, work: impl FnOnce(&mut Self)) {
-        let outer = self.host.replace(Rc::new(host));
-        self.subshell(|machine| {
-            machine.scope = super::scope::Scope::at(directory);
-            machine.set_variable("HOME", "/home/user".into());
-            work(machine);
-        });
-        self.host = outer;
-    }
-
     pub fn absolute(&self, path: &Value) -> Value {
         if path.starts_with(['/', HOLE]) || path.is_empty() {
             path.clone()
@@ -99,7 +64,11 @@ impl Machine<'_> {
             path = self.workspace.resolve(&linked, last);
         }
         match rest {
-            Some(rest) => Located::Within { directory: path, start: start.into(), rest: rest.replace(HOLE, "…") },
+            Some(rest) => Located::Within {
+                directory: path,
+                start: start.into(),
+                rest: shown(&format!("{HOLE}{rest}")).split_off('…'.len_utf8()),
+            },
             None => {
                 let alias = (spelled != path)
                     .then(|| normalised(&spelled))
@@ -156,75 +125,5 @@ impl Machine<'_> {
         entries.extend(made.filter_map(|(inner, node)| Some((inner.file_name()?.to_owned(), node.kind))));
         self.spend(1 + entries.len() / 4);
         Ok(entries.into_iter().filter_map(|(name, kind)| Some((Path::new(&name).into(), kind?))).collect())
-    }
-
-    pub(super) fn is_secret(&self, disk: &Path) -> bool {
-        workspace::is_secret(disk) || self.workspace.history.holds_copied_secret(disk, self.workspace)
-    }
-
-    pub fn read_all(&mut self, paths: &[Value]) -> Value {
-        let mut all = Value::default();
-        for path in paths {
-            let content = self.read(path);
-            if self.spend_on(&content) {
-                all.push(&content);
-            }
-        }
-        all
-    }
-
-    /// Records a read, and gives the content. A secret's is never loaded: it is unknown text that names its source.
-    pub fn read(&mut self, path: &Value) -> Value {
-        if let Some(stream) = self.stream_named(path) {
-            return stream;
-        }
-        let from = |source| Value::unknown().tainted(&Taint { sources: vec![Rc::new(source)], ..Taint::default() });
-        let at = match self.locate(path, Last::Follow) {
-            Located::Local(at) => at,
-            Located::Within { directory, start, rest } => {
-                // Elsewhere, a listing could mean walking the whole disk for the sake of a read.
-                if directory.starts_with(self.workspace.project()) || workspace::is_secret_directory(&directory) {
-                    self.want(path);
-                }
-                self.emit(Kind::Read(Location {
-                    is_certain: false,
-                    ..Location::of(directory.join(format!("{start}…{rest}")))
-                }));
-                return Value::unknown();
-            }
-            Located::Remote(path) if workspace::has_secret_name(&path) => {
-                let host = self.host.as_ref().map(|host| host.name.as_str()).unwrap_or_default();
-                return from(Source::RemoteSecret(format!("{} on {host}", path.display())));
-            }
-            Located::Remote(_) | Located::Unknown => return Value::unknown(),
-        };
-        self.emit(Kind::Read(at.clone()));
-        let node = self.overlay.get(&at.path);
-        let disk = node.mirrors.filter(|_| node.kind.is_some());
-        let is_secret = |disk: &Path| self.is_secret(disk) || at.alias.as_deref().is_some_and(workspace::is_secret);
-        match (disk, node.text) {
-            (Some(disk), _) if is_secret(&disk) => from(Source::Secret(Location { path: disk, ..at })),
-            (_, Some(text)) => text,
-            (Some(disk), None) => {
-                let content = from(Source::Plain(Location::of(disk.clone())));
-                let text = (self.depth >= Depth::Contents).then(|| files::read_text(&disk).ok()).flatten();
-                text.map_or_else(|| content.clone().needing(Depth::Contents), |text| content.with(text))
-            }
-            (None, None) => Value::unknown(),
-        }
-    }
-
-    /// Reads a file, or a directory as an archiver would. Only the secrets directly in a directory are looked for.
-    pub fn read_tree(&mut self, path: &Value) -> Value {
-        let mut content = self.read(path).obscured();
-        if self.is_directory(path) {
-            let is_vault = self.place(path).is_some_and(|path| workspace::is_secret_directory(&path));
-            for (name, _) in self.entries(path).unwrap_or_default() {
-                if is_vault || workspace::has_secret_name(Path::new(&*name)) {
-                    content.taint.add(&self.read(&path.child(&name)).taint);
-                }
-            }
-        }
-        content
     }
 }

@@ -3,6 +3,7 @@
 use super::Machine;
 use super::flow::Odds;
 use super::scope::{Jump, Status};
+use crate::effects::value::Value;
 use crate::shell::{List, Word};
 
 impl Machine<'_> {
@@ -18,17 +19,19 @@ impl Machine<'_> {
         self.land(Jump::Continue);
     }
 
-    pub(super) fn iteration(&mut self, name: &str, items: Option<&[Word]>, body: &List) {
+    pub(super) fn iteration(&mut self, names: &[String], items: Option<&[Word]>, body: &List) {
         let items = match items {
             Some(items) => self.expand(items),
             None => self.scope.arguments.iter().skip(1).cloned().collect(),
         };
-        for item in items {
+        for items in items.chunks(names.len()) {
             let round = |machine: &mut Self| {
-                machine.set_variable(name, item.clone());
+                for (number, name) in names.iter().enumerate() {
+                    machine.set_variable(name, items.get(number).cloned().unwrap_or_default());
+                }
                 machine.round(body);
             };
-            self.each(|machine| if item.is_known() { round(machine) } else { machine.repeat(round) });
+            self.each(|machine| if items.iter().all(Value::is_known) { round(machine) } else { machine.repeat(round) });
         }
     }
 
@@ -52,7 +55,9 @@ impl Machine<'_> {
     pub(super) fn repeat(&mut self, round: impl Fn(&mut Self)) {
         let before = self.scope.clone();
         let mut scopes = self.attempt(Odds::Maybe, &round);
-        scopes.iter().filter(|scope| scope.jump.is_none()).for_each(|scope| self.scope.widen(scope));
+        for scope in scopes.iter().filter(|scope| scope.jump.is_none()) {
+            self.scope.widen(scope);
+        }
         let changed = |(name, value): (&String, _)| self.scope.variables.get(name) != Some(value);
         if self.scope.cwd != before.cwd
             || self.scope.arguments != before.arguments

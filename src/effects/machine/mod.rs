@@ -6,29 +6,41 @@ mod braces;
 mod builtins;
 mod changes;
 mod command;
+mod conditions;
+mod directories;
 mod expand;
 mod flow;
+pub mod follow;
 mod glob;
 mod locate;
 mod loops;
+pub mod memory;
+mod modifiers;
 mod overlay;
 mod parameter;
+mod printf;
+mod reading;
+mod remote;
 mod scope;
 mod streams;
+mod suppose;
 mod transfer;
+mod unset;
 mod variables;
 
 use std::rc::Rc;
 
-pub use builtins::is_builtin;
 pub use glob::matches as glob_matches;
-pub use locate::{Host, Mount};
+pub use remote::{Host, HostKind, Mount};
 pub use scope::Status;
+pub use transfer::{TEMPORARY, Transfer};
 
-use super::memory::Memory;
-use super::origin::Step;
+use memory::Memory;
+
+use super::origin::{Conduct, Step};
+use super::stage::Stage;
 use super::value::{Depth, Value};
-use super::{Effect, Effects, Hazard, Kind, Origin};
+use super::{Effect, Effects, Hazard, Kind, Origin, Run};
 use crate::call::{Call, Tool};
 use crate::shell::Span;
 use crate::workspace::Workspace;
@@ -45,16 +57,22 @@ pub mod limits {
     pub const CODE_BYTES: usize = 1 << 20;
 }
 
+/// Works out what a program does, and says how much of that is known.
+pub type Programs = fn(&mut Machine, &Run) -> Conduct;
+
 pub struct Machine<'a> {
     pub call: &'a Call,
     pub workspace: &'a Workspace,
     pub depth: Depth,
-    pub effects: Effects,
-    pub origin: Origin,
     pub host: Option<Rc<Host>>,
     /// Inside a followed file, where only definite effects count.
     pub in_file: bool,
     pub memory: Memory,
+    programs: Programs,
+    effects: Effects,
+    origin: Origin,
+    /// Working out a reading that is probably not the one meant.
+    is_supposing: bool,
     scope: scope::Scope,
     /// The other ways that things may stand.
     forks: Vec<scope::Scope>,
@@ -79,8 +97,10 @@ pub struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(call: &'a Call, workspace: &'a Workspace, depth: Depth) -> Self {
-        Self {
+    pub fn new(call: &'a Call, workspace: &'a Workspace, depth: Depth, programs: Programs) -> Self {
+        let mut machine = Self {
+            programs,
+            is_supposing: false,
             call,
             workspace,
             depth,
@@ -103,21 +123,19 @@ impl<'a> Machine<'a> {
             callers: Vec::new(),
             ran_unknown: false,
             typed: 0..usize::MAX,
-        }
+        };
+        machine.emit(Kind::Tool);
+        machine
     }
 
     /// The call's effects, and the depth that would make them complete.
-    pub fn analyse(mut self) -> (Effects, Depth) {
-        self.emit(Kind::Tool);
-        for operation in &self.call.operations {
-            super::tools::perform(&mut self, operation);
-        }
+    pub fn finish(self) -> (Effects, Depth) {
         let is_unknown_tool = matches!(self.call.tool, Tool::Mcp { .. }) && self.call.operations.is_empty();
         (Effects { ran_unknown: self.ran_unknown || is_unknown_tool, ..self.effects }, self.wanted)
     }
 
     pub fn emit(&mut self, kind: Kind) {
-        let directory = match (&kind, &self.memory.git_directory) {
+        let directory = match (&kind, self.scope.variables.get("GIT_DIR").and_then(|values| values.first())) {
             (Kind::Hazard(..), Some(directory)) => self.place(directory).map(Into::into),
             (Kind::Hazard(..), None) => self.local_cwd(),
             _ => None,
@@ -130,7 +148,48 @@ impl<'a> Machine<'a> {
         if let Some(host) = self.host.as_ref().filter(|_| hazard != Hazard::Prompt) {
             subject += &format!(" on {}", host.name);
         }
-        self.emit(Kind::Hazard(hazard, subject));
+        let stage = self.host.as_ref().and_then(|host| host.stage);
+        let is_contained = self.host.as_ref().is_some_and(|host| host.kind != HostKind::Machine);
+        let is_about_the_machine = matches!(hazard, Hazard::Processes | Hazard::Power | Hazard::Access);
+        let is_spared = stage == Some(Stage::Throwaway) && hazard.spares_throwaways();
+        if !(is_spared || (is_contained && is_about_the_machine)) {
+            self.emit(Kind::Hazard(hazard, subject));
+        }
+    }
+
+    pub fn origin(&self) -> &Origin {
+        &self.origin
+    }
+
+    /// The command that is running, as a person would type it.
+    pub fn command_line(&self) -> String {
+        self.origin.commands().next().map(Run::line).unwrap_or_default()
+    }
+
+    /// Whether the running command is in the call's own text, with no wrapper in front of it.
+    pub fn is_typed(&self) -> bool {
+        self.origin.outer().is_direct()
+    }
+
+    pub fn has_changed_files(&self) -> bool {
+        self.effects.changes().next().is_some()
+    }
+
+    pub fn note_image(&mut self, image: &Value) {
+        if !self.is_supposing {
+            self.effects.images.push(image.shown().into());
+        }
+    }
+
+    /// Notes the git command that would bring back what is dropped.
+    pub fn note_remedy(&mut self, command: String) {
+        if !self.effects.remedies.contains(&command) {
+            self.effects.remedies.push(command);
+        }
+    }
+
+    pub fn note_unstashed(&mut self, files: Vec<std::path::PathBuf>) {
+        self.effects.unstashed.extend(files);
     }
 
     /// Records text that an agent will take as a prompt.

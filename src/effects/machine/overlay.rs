@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use crate::effects::value::Value;
 use crate::workspace::files::FileKind;
@@ -23,10 +24,11 @@ pub struct Node {
     pub link: Option<PathBuf>,
 }
 
+#[derive(Clone)]
 pub struct Overlay<'a> {
     disk: &'a Workspace,
     /// Keyed by bytes, which compare many times faster than paths do.
-    nodes: BTreeMap<OsString, Node>,
+    nodes: Rc<BTreeMap<OsString, Node>>,
     has_links: bool,
     /// The last answer from the disk. One change asks about its path several times.
     last: RefCell<(OsString, Option<FileKind>)>,
@@ -34,7 +36,12 @@ pub struct Overlay<'a> {
 
 impl<'disk> Overlay<'disk> {
     pub fn over(disk: &'disk Workspace) -> Self {
-        Self { disk, nodes: BTreeMap::new(), has_links: false, last: RefCell::default() }
+        Self { disk, nodes: Rc::default(), has_links: false, last: RefCell::default() }
+    }
+
+    /// How many nodes were copied when this one and `earlier` parted.
+    pub fn copied_since(&self, earlier: &Self) -> usize {
+        if Rc::ptr_eq(&self.nodes, &earlier.nodes) { 0 } else { earlier.nodes.len() }
     }
 
     pub fn get(&self, path: &Path) -> Node {
@@ -70,7 +77,7 @@ impl<'disk> Overlay<'disk> {
 
     /// Takes out the text that the call has written to `path`, so that appending to it need not copy it.
     pub fn take_text(&mut self, path: &Path) -> Option<Value> {
-        self.nodes.get_mut(path.as_os_str())?.text.take()
+        Rc::make_mut(&mut self.nodes).get_mut(path.as_os_str())?.text.take()
     }
 
     /// The nodes that the call has put strictly below `path`.
@@ -81,10 +88,10 @@ impl<'disk> Overlay<'disk> {
 
     pub fn set(&mut self, path: &Path, node: Node) {
         for stale in self.below(path).map(|(inner, _)| OsString::from(inner)).collect::<Vec<_>>() {
-            self.nodes.remove(&stale);
+            Rc::make_mut(&mut self.nodes).remove(&stale);
         }
         self.has_links |= node.link.is_some();
-        self.nodes.insert(path.into(), node);
+        Rc::make_mut(&mut self.nodes).insert(path.into(), node);
     }
 
     /// Puts at `to` what is at `from`. A copy holds nothing that would be missed.

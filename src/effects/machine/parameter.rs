@@ -1,17 +1,26 @@
 //! `$name` and `${name…}`.
 
 use super::expand::Fields;
+use super::modifiers::subscripted;
 use super::{Machine, glob};
-use crate::effects::value::{HOLE, Value};
-use crate::shell::Parameter;
+use crate::effects::value::{HOLE, UNSET, Value};
+use crate::shell::{Dialect, Parameter};
 
 /// Trimming tries a pattern at every position, so on longer text the result is taken as unknown.
 const MAX_TRIMMED: usize = 1024;
 
 impl Machine<'_> {
     pub(super) fn parameter(&mut self, parameter: &Parameter, quoted: bool, fields: &mut Fields) {
-        let Parameter { prefix, name, index, operator, operand } = parameter;
-        let index = index.as_ref().map(|index| self.expand_whole(index));
+        let Parameter { prefix, name, index, operator, operand, modifiers } = parameter;
+        if operator.ends_with('?') {
+            self.guard_variable(name);
+        }
+        let is_zsh = self.scope.options.dialect == Dialect::Zsh;
+        let mut index = index.as_ref().map(|index| self.expand_whole(index));
+        // In zsh an array's name stands for all of it.
+        if is_zsh && index.is_none() && self.elements(name).is_some_and(|elements| elements.len() > 1) {
+            index = Some(if quoted { "*" } else { "@" }.into());
+        }
         let values = self.look_up(name, index.as_deref());
         let first = values.as_ref().and_then(|values| values.first());
         let is_set = first.is_some_and(|value| !operator.starts_with(':') || !value.is_empty());
@@ -25,18 +34,27 @@ impl Machine<'_> {
             }
             (None, "+", Some(_)) if is_set => return self.parts(operand, quoted, fields),
             (None, "+", Some(_)) => vec![Value::default()],
-            (Some(b'#'), ..) | (None, "+", None) | (_, _, None) => vec![Value::unknown()],
+            (None, "" | "%" | "%%" | "#" | "##", None) => vec![self.missing_variable(name)],
+            (Some(b'#' | b'('), ..) | (None, "+", None) | (_, _, None) => vec![Value::unknown()],
+            (Some(b'=' | b'~'), _, Some(values)) => values.clone(),
             (Some(_), _, Some(_)) => vec![first.and_then(|name| self.variable(name)).unwrap_or_else(Value::unknown)],
             (None, _, Some(values)) => values.clone(),
         };
         let pattern = self.expand_pattern(operand);
-        let is_list = name == "@" || index.as_deref() == Some("@");
+        let is_range = is_zsh && !quoted && index.as_ref().is_some_and(|index| index.contains([',', '*']));
+        let is_list = name == "@" || index.as_deref() == Some("@") || is_range;
         let values = match pattern.trim().parse::<usize>() {
             Ok(skip) if *operator == ":" && is_list => {
                 values.into_iter().skip(skip.saturating_sub(usize::from(name == "@"))).collect()
             }
             _ => values.iter().map(|value| self.operate(value, operator, &pattern)).collect::<Vec<_>>(),
         };
+        let values: Vec<_> = values.into_iter().map(|value| self.modified(value, modifiers)).collect();
+        let is_whole = is_zsh && !self.scope.options.splits_words && !matches!(prefix, Some(b'=' | b'~'));
+        if is_whole && !quoted && values.iter().all(|value| value.is_empty()) {
+            return;
+        }
+        let quoted = quoted || is_whole;
         if !is_list {
             return self.insert(&Value::join(&values, " "), quoted, fields);
         }
@@ -58,6 +76,11 @@ impl Machine<'_> {
             (_, _, Some("@" | "*")) => self.elements(name)?.to_vec(),
             (_, _, index) => {
                 let elements = self.elements(name)?;
+                if self.scope.options.dialect == Dialect::Zsh
+                    && let Some(index) = index
+                {
+                    return Some(subscripted(&elements, index));
+                }
                 match index.map_or(Ok(0), str::parse::<usize>) {
                     Ok(position) if !elements.first().is_some_and(|first| first.taint.is_choice) || index.is_none() => {
                         elements.get(position).cloned().into_iter().collect()
@@ -71,6 +94,14 @@ impl Machine<'_> {
 
     fn operate(&mut self, value: &Value, operator: &str, operand: &Value) -> Value {
         if matches!(operator, "" | "-" | ":-" | "=" | ":=" | "?" | ":?") {
+            return value.clone();
+        }
+        // A few characters of a credential, shown to tell which one it is, give nothing away.
+        let length = operand.rsplit(':').next().and_then(|length| length.trim().parse::<i32>().ok());
+        if operator == ":" && length.is_some_and(|length| length.abs() <= 12 && (length < 0 || operand.contains(':'))) {
+            return value.obscured().without_credentials();
+        }
+        if value.contains(UNSET) && operator.starts_with(['%', '#']) {
             return value.clone();
         }
         let is_workable = value.is_known()

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::Machine;
 use crate::effects::value::Value;
-use crate::shell::Command;
+use crate::shell::{Command, Dialect};
 
 /// Past this many, scopes are merged into one that knows only what they agree on.
 const MAX_SCOPES: usize = 8;
@@ -13,6 +13,8 @@ const MAX_SCOPES: usize = 8;
 #[derive(Clone, Default)]
 pub struct Scope {
     pub cwd: Value,
+    /// What `pushd` has stacked, the latest first.
+    pub directories: Rc<[Value]>,
     /// A plain variable is an array of one. One that was unset is empty.
     pub variables: Rc<BTreeMap<String, Rc<Vec<Value>>>>,
     pub functions: Rc<BTreeMap<String, Rc<Command>>>,
@@ -32,6 +34,12 @@ pub struct Scope {
 pub struct Options {
     pub exits_on_error: bool,
     pub globs_hidden_files: bool,
+    pub dialect: Dialect,
+    /// Zsh has been told to split variables into words, as bash does.
+    pub splits_words: bool,
+    pub fails_on_unset: bool,
+    /// Something that was not read may have set any variable.
+    pub has_unseen_variables: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -63,6 +71,7 @@ impl Scope {
     pub fn is_like(&self, other: &Self) -> bool {
         self.jump == other.jump
             && self.cwd == other.cwd
+            && self.directories == other.directories
             && self.variables == other.variables
             && self.arguments == other.arguments
             && self.traps == other.traps
@@ -78,6 +87,7 @@ impl Scope {
             (0..ours.len().max(theirs.len())).map(|index| at(ours, index).or(&at(theirs, index))).collect()
         };
         self.cwd = self.cwd.or(&other.cwd);
+        self.directories = either(&self.directories, &other.directories).into();
         self.arguments = Rc::new(either(&self.arguments, &other.arguments));
         for (name, theirs) in other.variables.iter() {
             // A variable that only one side set keeps that value: the other side has nothing to lose through it.
@@ -151,7 +161,9 @@ impl Machine<'_> {
     }
 
     pub(super) fn land(&mut self, jump: Jump) {
-        self.all_scopes().filter(|scope| scope.jump == Some(jump)).for_each(|scope| scope.jump = None);
+        for scope in self.all_scopes() {
+            scope.jump.take_if(|own| *own == jump);
+        }
     }
 
     /// Runs `work` in a copy of the shell, whose changes to variables and directory are lost.
@@ -160,11 +172,13 @@ impl Machine<'_> {
         self.scope.traps.clear();
         work(self);
         if self.all_scopes().any(|scope| !scope.traps.is_empty()) {
-            self.all_scopes().for_each(|scope| scope.jump = None);
+            for scope in self.all_scopes() {
+                scope.jump = None;
+            }
             self.each(|machine| {
-                std::mem::take(&mut machine.scope.traps)
-                    .iter()
-                    .for_each(|trap| machine.each(|machine| machine.evaluate(trap)))
+                for trap in std::mem::take(&mut machine.scope.traps) {
+                    machine.each(|machine| machine.evaluate(&trap));
+                }
             });
         }
         let is_plain = self.forks.is_empty() && self.scope.status != Status::Halted;
@@ -176,7 +190,9 @@ impl Machine<'_> {
     pub fn new_shell(&mut self, work: impl FnOnce(&mut Self)) {
         let loops = std::mem::take(&mut self.loops);
         self.subshell(|machine| {
-            machine.scope.options = Options::default();
+            let has_unseen_variables = machine.scope.options.has_unseen_variables;
+            machine.scope.options = Options { has_unseen_variables, ..Options::default() };
+            machine.scope.directories = Rc::default();
             work(machine);
         });
         self.loops = loops;
@@ -190,7 +206,11 @@ impl Machine<'_> {
         self.scope.arguments = Rc::new(arguments);
     }
 
-    pub fn exit_on_error(&mut self) {
-        self.scope.options.exits_on_error = true;
+    pub fn fails_on_unset(&self) -> bool {
+        self.scope.options.fails_on_unset
+    }
+
+    pub fn set_dialect(&mut self, dialect: Dialect) {
+        self.scope.options.dialect = dialect;
     }
 }

@@ -1,6 +1,7 @@
 //! Standard input and output, redirections, and where printed text ends up.
 
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use super::{Machine, Status};
 use crate::effects::value::{HOLE, Source, Taint, Value};
@@ -42,9 +43,18 @@ enum Destination {
 
 const PIPES: &str = "/dev/fd/pipe-";
 
+pub(super) fn is_socket(path: &str) -> bool {
+    path.starts_with("/dev/tcp/") || path.starts_with("/dev/udp/")
+}
+
 impl Machine<'_> {
     pub fn print(&mut self, value: Value) {
         self.streams.prints += 1;
+        self.pass_on(value);
+    }
+
+    /// Prints without that counting as all that the program prints.
+    pub(super) fn pass_on(&mut self, value: Value) {
         if !self.spend_on(&value) {
             return;
         }
@@ -54,6 +64,14 @@ impl Machine<'_> {
                 output.value.push(&value);
             }
             None => self.expose(&value.taint, Sink::Model),
+        }
+    }
+
+    /// Prints `text`, or writes it to the file that an option named.
+    pub fn output(&mut self, file: Option<&Value>, text: Value) {
+        match file.filter(|file| !listed("- /dev/stdout", file)) {
+            Some(file) => self.write(file, Verb::Overwrite, &text),
+            None => self.print(text),
         }
     }
 
@@ -92,8 +110,10 @@ impl Machine<'_> {
             match &**source {
                 Source::Secret(at) => self.emit(Kind::Expose(at.clone(), sink)),
                 Source::Loaded(at) if sink == Sink::Model => self.emit(Kind::Expose(at.clone(), sink)),
+                Source::Found(at, search) => self.emit(Kind::Search(at.clone(), Rc::clone(search))),
                 Source::RemoteSecret(name) => self.emit(Kind::Hazard(Hazard::RemoteSecret, name.clone())),
-                Source::Loaded(_) | Source::Plain(_) => {}
+                Source::Credential(name) | Source::Environment(name) => self.hazard(Hazard::Credential, name.as_str()),
+                _ => {}
             }
         }
     }
@@ -123,6 +143,12 @@ impl Machine<'_> {
 
     pub(super) fn input_position(&self) -> Option<usize> {
         self.streams.input.as_ref().map(|input| input.read)
+    }
+
+    pub(super) fn rewind_input(&mut self, position: Option<usize>) {
+        if let Some((input, position)) = self.streams.input.as_mut().zip(position) {
+            input.read = position;
+        }
     }
 
     pub(super) fn read_line(&mut self) -> (Value, Status) {
@@ -178,7 +204,9 @@ impl Machine<'_> {
                     };
                     let mut files = self.expand(std::slice::from_ref(word));
                     let file = files.pop().unwrap_or_default();
-                    files.iter().for_each(|other| self.write(other, verb, &Value::unknown()));
+                    for other in &files {
+                        self.write(other, verb, &Value::unknown());
+                    }
                     (file, Some(verb))
                 }
             };
@@ -190,12 +218,16 @@ impl Machine<'_> {
                 (Some(_), None | Some(1)) if is_descriptor || listed("/dev/stderr /dev/tty", &next) => {
                     self.open_only(std::mem::replace(&mut destination, Destination::Model));
                 }
+                (Some(_), Some(0)) if is_descriptor => input = Some(Value::unknown()),
                 (Some(_), _) if is_descriptor || &*next == "/dev/stdout" => {}
                 (Some(verb), None | Some(1)) => {
                     self.open_only(std::mem::replace(&mut destination, Destination::File(next, verb)))
                 }
                 (Some(verb), _) => self.write(&next, verb, &Value::unknown()),
             }
+        }
+        if input.is_some() && matches!(&destination, Destination::File(file, _) if is_socket(file)) {
+            self.hazard(Hazard::Access, "a program's input and output, to whoever is at the other end of a connection");
         }
         let work = |machine: &mut Self| if input.is_some() { machine.feed(input, work) } else { work(machine) };
         self.send(destination, work);

@@ -4,14 +4,31 @@ use std::rc::Rc;
 
 use super::Machine;
 use super::scope::Scope;
-use crate::effects::value::Value;
+use crate::effects::stage::Stage;
+use crate::effects::value::{HOLE, Source, Value};
+use crate::mask::names_a_secret;
 use crate::shell::{self, Assignment, Part, Word};
+use crate::text::listed;
 
 type Hidden = (String, Option<Rc<Vec<Value>>>);
 
 /// Where the `[key]=` in front of an array's element ends.
 fn key_end(element: &str) -> Option<usize> {
     element.strip_prefix('[')?.find("]=").map(|end| end + 3)
+}
+
+/// A variable from outside the call. Only what its name and value say of it is kept.
+fn inherited(name: &str, value: Option<&str>) -> Value {
+    let is_credential = value.map_or(names_a_secret(name), |value| holds_credential(name, value));
+    let mut unknown =
+        if is_credential { Value::from_source(Source::Credential(format!("${name}"))) } else { Value::unknown() };
+    unknown.taint.stage = Stage::of(name).max(value.and_then(Stage::of));
+    unknown
+}
+
+/// A path, a switch or a number is no credential, whatever it is called.
+fn holds_credential(name: &str, value: &str) -> bool {
+    names_a_secret(name) && value.len() > 5 && !value.starts_with('/')
 }
 
 impl Scope {
@@ -33,13 +50,16 @@ impl Machine<'_> {
             ("PWD", _) => one(self.scope.cwd.clone()),
             (_, Some(values)) => Some(Rc::clone(values)),
             ("BASH_SOURCE", _) => self.origin.files().next().and_then(|(file, _)| one(file.into())),
+            _ if self.host.is_some() && names_a_secret(name) => one(inherited(name, None)),
             _ if self.host.is_some() => None,
             ("HOME", _) => one(self.workspace.dirs.home.as_path().into()),
             // Only paths are taken from the environment. Anything else might be a secret, and would end up shown.
             _ => match std::env::var(name) {
                 Ok(value) if (value.starts_with('/') && name != "OLDPWD") || name == "USER" => one(value.into()),
-                Ok(_) => one(Value::unknown()),
+                Ok(value) => one(inherited(name, Some(&value))),
                 Err(_) if name == "TMPDIR" => one("/tmp".into()),
+                // The agent's shell may have more variables than the hook does.
+                Err(_) if !self.in_file && names_a_secret(name) => one(inherited(name, None)),
                 Err(_) => None,
             },
         }
@@ -61,9 +81,27 @@ impl Machine<'_> {
         !self.scope.variables.is_empty()
     }
 
-    /// All variables that the call has set, as `env` would print them.
+    /// A variable, if the call itself has set it.
+    pub fn assigned(&self, name: &str) -> Option<Value> {
+        self.scope.variables.get(name)?.first().cloned()
+    }
+
+    /// The variables that the call has set.
+    pub fn assignments(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.scope.variables.iter().filter_map(|(name, values)| Some((name.as_str(), values.first()?)))
+    }
+
+    /// What `env` would print.
     pub fn environment(&self) -> Value {
-        Value::join(self.scope.variables.values().flat_map(|values| values.iter()), "\n").obscured()
+        let mut all = Value::join(self.scope.variables.values().flat_map(|values| values.iter()), "\n").obscured();
+        if self.host.is_none() {
+            let texts =
+                std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+            for (name, _) in texts.filter(|(name, value)| holds_credential(name, value)) {
+                all.taint.add(&Value::from_source(Source::Environment(name)).taint);
+            }
+        }
+        all
     }
 
     pub fn set_variable(&mut self, name: &str, value: Value) {
@@ -73,7 +111,7 @@ impl Machine<'_> {
     pub(super) fn set_elements(&mut self, name: &str, values: Vec<Value>) {
         if let [value] = &values[..]
             && value.is_known()
-            && crate::mask::names_a_secret(name)
+            && names_a_secret(name)
         {
             self.effects.secrets.insert(value.to_string());
         }
@@ -139,7 +177,7 @@ impl Machine<'_> {
             };
             let name =
                 split.map(|(name, ..)| name.trim_end_matches('+')).or(word.bare()).filter(|name| shell::is_name(name));
-            if let Some(name) = name.filter(|_| is_local) {
+            if is_local && let Some(name) = name {
                 let hidden = self.hide(name);
                 self.scope.hidden.push(hidden);
             }
@@ -151,9 +189,21 @@ impl Machine<'_> {
                     self.assign_parts(name, start, rest, spelled.ends_with('+'), false)
                 }
                 (Some(name), None) if is_local => self.set_elements(name, Vec::new()),
-                _ => self.expand(std::slice::from_ref(word)).chunks(1).for_each(|word| _ = self.take_assignments(word)),
+                _ => {
+                    for word in self.expand(std::slice::from_ref(word)) {
+                        // As in `export $(cat .env | xargs)`.
+                        self.scope.options.has_unseen_variables |= word.starts_with(HOLE);
+                        self.take_assignments(&[word]);
+                    }
+                }
             }
             shown.extend(name.map(Value::from));
+        }
+        if shown.len() == 1
+            && !is_local
+            && words.iter().all(|word| word.bare().is_some_and(|word| listed("-p -x -px", word)))
+        {
+            shown.push("-p".into());
         }
         shown
     }

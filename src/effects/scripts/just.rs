@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::make::logical_lines;
-use super::{Script, load, load_nearest};
+use super::program::{language_of, run_code};
+use crate::effects::Place;
 use crate::effects::machine::Machine;
+use crate::effects::machine::follow::{Script, load, load_nearest};
 use crate::effects::value::{HOLE, Value};
 
 /// Variables can double each other, so a longer value is taken as unknown.
@@ -22,6 +24,7 @@ struct Justfile {
     file: Script,
     /// Variables, and aliases under `alias NAME`.
     variables: BTreeMap<String, String>,
+    exported: Vec<String>,
     recipes: Vec<Recipe>,
 }
 
@@ -29,15 +32,21 @@ pub fn run(machine: &mut Machine, file: Option<&Value>, mut words: &[Value]) {
     machine.ran_unknown_program();
     let Some(file) = (match file {
         Some(file) => load(machine, file),
-        None => load_nearest(machine, "justfile Justfile .justfile", true),
+        None => load_nearest(machine, "justfile Justfile .justfile"),
     }) else {
         return;
     };
     machine.enter(&file.directory());
+    if ["dotenv-", "export"].iter().any(|setting| file.text.contains(setting)) {
+        machine.load_unseen_variables();
+    }
     let mut justfile = Justfile::read(file);
     while let Some((name, value)) = words.first().and_then(|word| word.split_once('=')) {
         justfile.variables.insert(name.into(), value.into());
         words = &words[1..];
+    }
+    for name in &justfile.exported {
+        machine.set_variable(name, justfile.variables[name].as_str().into());
     }
     let mut done = BTreeSet::new();
     if let ([], Some(first)) = (words, justfile.recipes.first()) {
@@ -68,12 +77,13 @@ fn evaluate(expression: &str, variables: &BTreeMap<String, String>) -> String {
 
 impl Justfile {
     fn read(file: Script) -> Self {
-        let (mut variables, mut recipes) = (BTreeMap::new(), Vec::<Recipe>::new());
+        let (mut variables, mut exported, mut recipes) = (BTreeMap::new(), Vec::new(), Vec::<Recipe>::new());
         for (number, line) in logical_lines(&file.text) {
             if let (true, Some(recipe)) = (line.starts_with([' ', '\t']), recipes.last_mut()) {
-                recipe.body.push((number, line.trim_start().into()));
+                recipe.body.push((number, line));
             } else if let Some((name, value)) = line.split_once(":=") {
-                let name = name.trim().trim_start_matches("export ");
+                exported.extend(name.trim().strip_prefix("export ").map(String::from));
+                let name = name.trim().strip_prefix("export ").unwrap_or(name.trim());
                 let value = if name.starts_with("alias ") { value.trim().into() } else { evaluate(value, &variables) };
                 variables.insert(name.into(), value);
             } else if let Some((head, dependencies)) = line.split_once(':').filter(|_| !line.starts_with(['#', '['])) {
@@ -96,7 +106,7 @@ impl Justfile {
                 });
             }
         }
-        Self { file, variables, recipes }
+        Self { file, variables, exported, recipes }
     }
 
     fn recipe(&self, name: &str) -> Option<&Recipe> {
@@ -113,9 +123,9 @@ impl Justfile {
         for mut words in recipe.dependencies.iter().map(|dependency| dependency.split_whitespace()) {
             let dependency = words.next().and_then(|name| self.recipe(name));
             let arguments: Vec<_> = words.map(|word| evaluate(word, &self.variables).into()).collect();
-            dependency
-                .into_iter()
-                .for_each(|dependency| machine.nested(|machine| self.run(machine, dependency, &arguments, done)));
+            if let Some(dependency) = dependency {
+                machine.nested(|machine| self.run(machine, dependency, &arguments, done));
+            }
         }
         let mut variables = self.variables.clone();
         for (number, parameter) in recipe.parameters.iter().enumerate() {
@@ -126,22 +136,31 @@ impl Justfile {
             } else {
                 evaluate(default, &variables)
             };
+            if let Some(exported) = name.trim_start_matches(['*', '+']).strip_prefix('$') {
+                machine.set_variable(exported, value.as_str().into());
+            }
             variables.insert(name.trim_start_matches(['*', '+', '$']).into(), value);
         }
         let fill = |line: &str| -> String {
-            let mut pieces = line.trim_start_matches(['@', '-']).split("{{");
+            let mut pieces = line.split("{{");
             let start = pieces.next().unwrap_or_default().to_owned();
             pieces
                 .filter_map(|piece| piece.split_once("}}"))
                 .fold(start, |line, (name, rest)| line + &evaluate(name, &variables) + rest)
         };
-        match recipe.body.first() {
-            Some((number, first)) if first.starts_with("#!") => {
-                let script: Vec<_> =
-                    recipe.body.iter().filter(|_| first.ends_with("sh")).map(|(_, line)| fill(line)).collect();
-                self.file.run_line(machine, *number, &script.join("\n").into());
+        let Some((number, first)) = recipe.body.first() else { return };
+        if first.trim_start().starts_with("#!") {
+            let indent = &first[..first.len() - first.trim_start().len()];
+            let lines = recipe.body.iter().map(|(_, line)| fill(line.strip_prefix(indent).unwrap_or(line)));
+            let script = lines.collect::<Vec<_>>().join("\n");
+            if let Some(language) = language_of(&script) {
+                self.file
+                    .at(machine, Place::Recipe(*number), |machine| run_code(machine, language, &script.into(), &[]));
             }
-            _ => recipe.body.iter().for_each(|(number, line)| self.file.run_line(machine, *number, &fill(line).into())),
+            return;
+        }
+        for (number, line) in &recipe.body {
+            self.file.run_line(machine, *number, &fill(line.trim_start().trim_start_matches(['@', '-'])).into());
         }
     }
 }

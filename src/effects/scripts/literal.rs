@@ -1,7 +1,6 @@
 //! Inline Ruby and Perl: calls whose arguments are literal strings. What is inside a string is only data.
 
 use crate::effects::machine::Machine;
-use crate::effects::programs::move_to;
 use crate::effects::value::Value;
 use crate::effects::{Extent, Verb};
 use crate::text::listed;
@@ -30,10 +29,10 @@ fn tokens(code: &Value) -> Vec<Token> {
                     .unwrap_or(rest.len());
                 let text = &rest[1..end];
                 // From the first interpolation on, the text is unknown.
-                let known = text
-                    .find(['$', '#'])
-                    .filter(|_| first != '\'')
-                    .map_or(text.into(), |at| format!("{}{}", &text[..at], &*Value::unknown()));
+                let known = match text.find(['$', '#']) {
+                    Some(at) if first != '\'' => format!("{}{}", &text[..at], &*Value::unknown()),
+                    _ => text.into(),
+                };
                 tokens.extend(
                     (first == '`')
                         .then(|| Token::Name("system".into()))
@@ -68,16 +67,20 @@ pub fn run(machine: &mut Machine, code: &Value) {
             .collect();
         match (name.as_str(), &texts[..]) {
             (name, _) if listed(DELETE, name) && listed("glob Dir.glob Dir", helper) => {
-                texts.iter().for_each(|glob| {
-                    machine.glob(glob).iter().for_each(|path| machine.change(path, Verb::Remove, Extent::Tree))
-                });
+                for glob in &texts {
+                    for path in machine.glob(glob) {
+                        machine.change(&path, Verb::Remove, Extent::Tree);
+                    }
+                }
             }
             (name, _) if listed(DELETE, name) && helper.is_empty() => {
-                texts.iter().for_each(|path| machine.change(path, Verb::Remove, Extent::Tree))
+                for path in &texts {
+                    machine.change(path, Verb::Remove, Extent::Tree);
+                }
             }
-            ("system" | "exec" | "spawn", [line]) => machine.new_shell(|machine| machine.evaluate(line)),
+            ("system" | "exec" | "spawn", [line]) => machine.run_line(line),
             ("system" | "exec" | "spawn", words) => machine.run(words.to_vec()),
-            ("rename" | "File.rename" | "FileUtils.mv", [from, to]) => move_to(machine, from, to),
+            ("rename" | "File.rename" | "FileUtils.mv", [from, to]) => machine.move_to(from, to),
             ("File.write" | "IO.write", [path, text @ ..]) => {
                 machine.write(path, Verb::Overwrite, text.first().unwrap_or(&Value::unknown()))
             }

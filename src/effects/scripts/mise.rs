@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
-use super::{Script, execute, load_nearest};
+use super::execute;
 use crate::effects::machine::Machine;
+use crate::effects::machine::follow::{Script, load_nearest};
 use crate::effects::value::Value;
 use crate::text::wildcard;
 
@@ -15,6 +16,7 @@ const TASK_FOLDERS: [&str; 4] = ["mise-tasks", ".mise-tasks", ".mise/tasks", ".c
 #[serde(default)]
 struct Config {
     tasks: BTreeMap<String, Task>,
+    env: Option<serde::de::IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -49,8 +51,14 @@ fn lines(lines: Option<&Lines>) -> &[String] {
 
 pub fn run(machine: &mut Machine, words: &[Value]) {
     machine.ran_unknown_program();
-    let Some(file) = load_nearest(machine, "mise.toml .mise.toml", true) else { return };
-    let config: Config = toml::from_str(&file.text).unwrap_or_default();
+    let Some(file) = load_nearest(machine, "mise.toml .mise.toml") else { return };
+    let config: Config = match toml::from_str(&file.text) {
+        Ok(config) => config,
+        Err(error) => return file.does_not_parse(machine, &error.message()),
+    };
+    if config.env.is_some() {
+        machine.load_unseen_variables();
+    }
     machine.enter(&file.directory());
     for task in words.split(|word| &**word == ":::") {
         if let Some((name, arguments)) = task.split_first() {
@@ -82,16 +90,23 @@ fn run_task(
                 for other in lines(depends.as_ref()).iter().chain(lines(depends_post.as_ref())) {
                     machine.nested(|machine| run_task(machine, file, config, other, &[], done));
                 }
-                script.iter().for_each(|script| machine.run(vec![format!("./{script}").into()]));
+                if let Some(script) = script {
+                    machine.run(vec![format!("./{script}").into()]);
+                }
                 (run.as_ref(), dir.as_deref())
             }
             _ => continue,
         };
         machine.subshell(|machine| {
-            directory
-                .into_iter()
-                .for_each(|directory| machine.enter(&directory.replace("{{config_root}}", ".").into()));
-            lines(run).iter().for_each(|line| file.run_entry(machine, entry, &line.as_str().into()));
+            let root = file.directory();
+            let fill =
+                |text: &str| Value::from(text.replace("{{config_root}}", &root).replace("{{ config_root }}", &root));
+            if let Some(directory) = directory {
+                machine.enter(&fill(directory));
+            }
+            for line in lines(run) {
+                file.run_entry(machine, entry, &fill(line));
+            }
         });
     }
 }

@@ -1,22 +1,26 @@
 //! Asking git, in a way that runs none of the repository's programs, takes no locks and cannot hang.
 
 mod failure;
+mod lfs;
 mod objects;
 mod process;
+mod settings;
 
-use std::cell::{Cell, OnceCell};
-use std::collections::BTreeSet;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 pub use failure::Failure;
 pub use objects::Refs;
+pub use settings::Settings;
 
-use super::Repository;
+use super::{Layout, Repository};
 
 /// How long one call may wait for git in all.
 pub const PATIENCE: Duration = Duration::from_secs(3);
@@ -51,6 +55,14 @@ pub struct Entry {
     pub state: State,
 }
 
+/// Files that git has been told not to look at.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Overlooked {
+    /// Git still overwrites these. It leaves alone those that are marked skip-worktree.
+    AssumedUnchanged,
+    Any,
+}
+
 /// Which part of a work tree a question is about.
 #[derive(Clone, Copy)]
 pub enum Scope<'a> {
@@ -62,11 +74,12 @@ pub enum Scope<'a> {
 pub struct Git {
     patience: Cell<Duration>,
     failure: OnceCell<Failure>,
+    settings: RefCell<BTreeMap<PathBuf, Rc<Settings>>>,
 }
 
 impl Git {
     pub fn with_patience(patience: Duration) -> Self {
-        Self { patience: Cell::new(patience), failure: OnceCell::new() }
+        Self { patience: Cell::new(patience), failure: OnceCell::new(), settings: RefCell::default() }
     }
 
     /// The first thing that went wrong.
@@ -81,7 +94,7 @@ impl Git {
         let output = self.run(repository, &mut status, &[], &[0])?.stdout;
         let entry =
             |record: &[u8]| Some(Entry { state: state(record.get(..2)?), path: repository.join(record.get(3..)?) });
-        Ok(scope.narrow(records(&output).filter_map(entry), |entry| &entry.path))
+        self.without_clean_lfs_files(repository, scope.narrow(records(&output).filter_map(entry), |entry| &entry.path))
     }
 
     /// What `git ls-files` lists with `options`.
@@ -90,10 +103,16 @@ impl Git {
         Ok(scope.narrow(records(&output).map(|record| repository.join(record)), |path| path))
     }
 
-    /// The edited files that status does not report: those that are assume-unchanged or skip-worktree.
-    pub fn overlooked_edits(&self, repository: &Repository, scope: Scope) -> Result<Vec<PathBuf>, NoAnswer> {
+    /// The edited files that status does not report.
+    pub fn overlooked_edits(
+        &self,
+        repository: &Repository,
+        scope: Scope,
+        which: Overlooked,
+    ) -> Result<Vec<PathBuf>, NoAnswer> {
         let output = self.list(repository, scope, &["-v", "--stage"])?;
-        let hidden = records(&output).filter(|record| record[0] == b'S' || record[0].is_ascii_lowercase());
+        let hidden = records(&output)
+            .filter(|record| record[0] == b'h' || (which == Overlooked::Any && b"Ss".contains(&record[0])));
         let entry = |record: &[u8]| {
             let (facts, path) = record.split_at(memchr::memchr(b'\t', record)?);
             Some((repository.join(&path[1..]), String::from_utf8_lossy(facts).split(' ').nth(2)?.to_owned()))
@@ -171,8 +190,8 @@ impl Git {
     /// For a command that compares files, which would run their clean filters.
     fn without_filters(&self, repository: &Repository, directory: &Path) -> Result<Command, NoAnswer> {
         let mut command = self.command(repository, directory)?;
-        let keys = self.pipe(repository, &["config", "-z", "--name-only", "--list"], &[])?;
-        let drivers: BTreeSet<_> = records(&keys).filter_map(driver_of).collect();
+        let configured = self.settings(repository)?;
+        let drivers: BTreeSet<_> = configured.names().filter_map(driver_of).collect();
         let settings = drivers.iter().flat_map(|driver| {
             [("clean", ""), ("process", ""), ("required", "false")].map(|setting| (driver, setting))
         });
@@ -196,6 +215,12 @@ impl Git {
         git.envs(repository.root.parent().map(|above| ("GIT_CEILING_DIRECTORIES", above)));
         git.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "").arg("-C").arg(directory);
         git.args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "safe.bareRepository=explicit"]);
+        if repository.layout != Layout::Usual {
+            git.arg("--git-dir").arg(&repository.git_directory);
+        }
+        if repository.layout == Layout::Apart {
+            git.arg("--work-tree").arg(&repository.root);
+        }
         Ok(git)
     }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::{Git, NoAnswer, Repository, lines_of};
+use super::{Git, NoAnswer, Repository, Scope, lines_of, records};
 
 /// Larger files, and more of them, are taken for unsaved without being hashed.
 const MAX_HASHED_BYTES: u64 = 64 << 20;
@@ -24,6 +24,43 @@ pub enum Refs {
 impl Git {
     pub fn head(&self, repository: &Repository) -> Option<String> {
         self.lines(repository, &["rev-parse", "-q", "--verify", "HEAD"]).ok()?.pop()
+    }
+
+    /// The commit that a name stands for. As for `git switch`, it may be a branch that only `origin` has.
+    pub fn commit(&self, repository: &Repository, name: &str) -> Result<Option<String>, NoAnswer> {
+        let input = format!("{name}^{{commit}}\norigin/{name}^{{commit}}\n");
+        // Git gives up on some names, such as an upstream that is not set, rather than say that they are missing.
+        if name.contains(['\n', '{']) {
+            return Ok(self.lines(repository, &["rev-parse", "-q", "--verify", "--end-of-options", name])?.pop());
+        }
+        let output =
+            self.pipe(repository, &["cat-file", "--batch-check=%(objectname) %(objecttype)"], input.as_bytes())?;
+        Ok(lines_of(&output).iter().find_map(|line| Some(line.strip_suffix(" commit")?.into())))
+    }
+
+    /// The files that `diff-tree` lists with these arguments.
+    pub fn differing(
+        &self,
+        repository: &Repository,
+        arguments: &[&str],
+        scope: Scope,
+    ) -> Result<Vec<PathBuf>, NoAnswer> {
+        let mut command = self.command(repository, scope.directory(repository))?;
+        command.args(["diff-tree", "-r", "-z", "--name-only", "--no-commit-id", "--root"]).args(arguments);
+        let output = self.run(repository, command.arg("--").args(scope.pathspecs()), &[], &[0])?.stdout;
+        Ok(records(&output).map(|record| repository.join(record)).collect())
+    }
+
+    /// Those of these files that git ignores.
+    pub fn ignored(&self, repository: &Repository, files: &[PathBuf]) -> Result<Vec<PathBuf>, NoAnswer> {
+        if files.is_empty() {
+            return Ok(Vec::new());
+        }
+        let input: Vec<_> =
+            files.iter().flat_map(|file| file.as_os_str().as_bytes().iter().chain(&[0])).copied().collect();
+        let mut command = self.command(repository, &repository.root)?;
+        let output = self.run(repository, command.args(["check-ignore", "-z", "--stdin"]), &input, &[0, 1])?.stdout;
+        Ok(records(&output).map(|record| repository.join(record)).collect())
     }
 
     /// The id of each of these files that a commit has.

@@ -8,7 +8,7 @@ use tree_sitter::Node;
 
 impl<'t> Evaluator<'t> {
     pub(super) fn look_up(&mut self, machine: &Machine, name: &str) -> Datum<'t> {
-        let file = || machine.origin.files().next().map_or_else(Value::unknown, |(file, _)| file.into());
+        let file = || machine.origin().files().next().map_or_else(Value::unknown, |(file, _)| file.into());
         match (self.variables.get(name), name) {
             (Some(datum), _) => datum.clone(),
             (None, "__file__" | "__filename" | "import.meta.url") => Datum::Text(file()),

@@ -6,13 +6,13 @@ use super::library::{self, Arguments};
 use super::syntax::{children, fill};
 use super::{Datum, Evaluator, Language};
 use crate::effects::Verb;
-use crate::effects::machine::Machine;
-use crate::effects::programs;
+use crate::effects::machine::{Machine, TEMPORARY};
+use crate::effects::scripts::sql::{self, Database};
 use crate::effects::value::Value;
 use crate::text::listed;
 
 /// Methods of `pathlib.Path`, each with the function that does the same to its first argument.
-const PATH_METHODS: [(&str, &str); 11] = [
+pub(super) const PATH_METHODS: [(&str, &str); 11] = [
     ("unlink", "os.remove"),
     ("write_text write_bytes", "fs.writeFile"),
     ("read_text read_bytes", "fs.readFile"),
@@ -63,7 +63,7 @@ impl<'t> Evaluator<'t> {
                     .collect(),
             ),
             // A temporary file's `name` is its whole path.
-            (Datum::Text(path), "name") if path.base_name().starts_with(programs::TEMPORARY) => Datum::Text(path),
+            (Datum::Text(path), "name") if path.base_name().starts_with(TEMPORARY) => Datum::Text(path),
             (Datum::Text(path), "name") if path.is_known() => Datum::Text(path.with(path.base_name())),
             (Datum::Text(path), "suffix") if path.is_known() => {
                 Datum::Text(path.base_name().rfind('.').map_or("", |dot| &path.base_name()[dot..]).into())
@@ -193,11 +193,8 @@ impl<'t> Evaluator<'t> {
             }
             (Datum::Database(_), "cursor") => object.clone(),
             (Datum::Database(database), "execute" | "executescript" | "exec" | "query") => {
-                if !machine.in_file && !programs::sqlite_is_disposable(machine, database) {
-                    machine.subshell(|machine| {
-                        machine.enter(&database.directory_name());
-                        programs::query(machine, &first, &database.shown());
-                    });
+                if !machine.in_file {
+                    sql::query(machine, &first, &Database::in_file(database));
                 }
                 object.clone()
             }

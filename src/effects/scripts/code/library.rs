@@ -1,8 +1,11 @@
 //! What the functions of the two standard libraries do.
 
+use std::collections::HashSet;
+
+use super::calls::PATH_METHODS;
 use super::{Datum, Evaluator};
 use crate::effects::machine::Machine;
-use crate::effects::programs::{copy_to, move_to, sqlite_opens, temporary};
+use crate::effects::scripts::sql::Database;
 use crate::effects::value::{Depth, HOLE, Value};
 use crate::effects::{Extent, Sink, Verb};
 use crate::text::listed;
@@ -71,7 +74,8 @@ const FUNCTIONS: &[(&str, Does)] = &[
     ("fs.readFile fs.readJson Deno.readTextFile dotenv.dotenv_values", Does::Read),
     (
         "os.system os.popen subprocess.run subprocess.call subprocess.check_call subprocess.check_output \
-         subprocess.Popen subprocess.getoutput pty.spawn child_process.exec $ zx.$ bun.$",
+         subprocess.Popen subprocess.getoutput pty.spawn child_process.exec $ zx.$ bun.$ execa.$ \
+         execa.execaCommand shelljs.exec",
         Does::Run,
     ),
     ("child_process.spawn child_process.execFile execa execa.execa", Does::Spawn),
@@ -82,7 +86,7 @@ const FUNCTIONS: &[(&str, Does)] = &[
     ("os.chdir process.chdir", Does::Enter),
     ("os.path.join path.join pathlib.Path pathlib.PurePath Path", Does::Join),
     (
-        "str String os.fspath os.path.normpath path.normalize sorted list reversed set tuple shlex.quote \
+        "str String dict os.fspath os.path.normpath path.normalize sorted list reversed set tuple shlex.quote \
          url.fileURLToPath",
         Does::Same,
     ),
@@ -106,6 +110,40 @@ const FUNCTIONS: &[(&str, Does)] = &[
     ("psycopg.connect psycopg2.connect pymysql.connect mysql.connector.connect pg.Client pg.Pool", Does::Connect),
     ("len bool type Object.keys os.path.exists fs.exists", Does::Measure),
 ];
+
+impl Does {
+    fn has_effect(self) -> bool {
+        use Does::*;
+        matches!(
+            self,
+            Delete
+                | DeleteTree
+                | Move
+                | Copy
+                | Write(_)
+                | Truncate
+                | MakeDirectory
+                | Open
+                | OpenForWriting
+                | Read
+                | Run
+                | Spawn
+                | Sqlite
+                | Connect
+        )
+    }
+}
+
+/// Whether code names any function that touches a file or starts a process. If not, it need not be parsed.
+pub(super) fn may_have_effects(source: &str) -> bool {
+    let names = source.split(|c: char| !c.is_ascii_alphanumeric() && !"_$".contains(c));
+    let names: HashSet<_> = names.map(|name| name.trim_end_matches("Sync")).collect();
+    let is_named = |function: &str| function.split(['.', '-']).all(|part| names.contains(part));
+    let has_effect = |function: &str| FUNCTIONS.iter().any(|(all, does)| does.has_effect() && listed(all, function));
+    let functions = FUNCTIONS.iter().filter(|(_, does)| does.has_effect()).map(|(all, _)| all);
+    let methods = PATH_METHODS.iter().filter(|(_, function)| has_effect(function)).map(|(all, _)| all);
+    functions.chain(methods).flat_map(|all| all.split_ascii_whitespace()).any(is_named)
+}
 
 #[derive(Default)]
 pub(super) struct Arguments<'t> {
@@ -169,8 +207,8 @@ pub(super) fn call<'t>(
         Does::Delete => machine.change(&first, Verb::Remove, Extent::Itself),
         Does::DeleteTree if name.contains("rmdir") && arguments.named("recursive").is_none() => {}
         Does::DeleteTree => machine.change(&first, Verb::Remove, Extent::Tree),
-        Does::Move => move_to(machine, &first, &second),
-        Does::Copy => copy_to(machine, &first, &second),
+        Does::Move => machine.move_to(&first, &second),
+        Does::Copy => machine.copy_to(&first, &second),
         Does::Write(verb) => {
             write(code, machine, &first, if arguments.named("flag").is_some() { Verb::Edit } else { verb }, &second)
         }
@@ -189,16 +227,21 @@ pub(super) fn call<'t>(
         Does::Run | Does::Spawn => result = run(machine, matches!(does, Does::Spawn), arguments),
         // A script that loads its secrets prints all sorts of things, so only inline code is taken to print them.
         Does::Print if machine.in_file => {}
-        Does::Print => machine.print_lines([&Value::join(&arguments.texts(), " ")]),
+        Does::Print => {
+            let text = |datum: &Datum| match datum {
+                Datum::Name(name) if listed("os.environ process.env", name) => machine.environment(),
+                other => other.text(),
+            };
+            let texts: Vec<_> = arguments.positional.iter().map(text).collect();
+            machine.print_lines([&Value::join(&texts, " ")]);
+        }
         Does::Send if machine.in_file => {}
         Does::Send => {
             let bodies =
                 arguments.named.iter().filter(|(key, _)| listed("data json files body", key)).map(|(_, body)| body);
-            arguments
-                .positional
-                .iter()
-                .chain(bodies)
-                .for_each(|body| machine.expose(&body.text().taint, Sink::Network));
+            for body in arguments.positional.iter().chain(bodies) {
+                machine.expose(&body.text().without_credentials().taint, Sink::Network);
+            }
             result.taint.downloaded = true;
         }
         Does::Enter => machine.enter(&first),
@@ -216,7 +259,8 @@ pub(super) fn call<'t>(
         Does::TemporaryDirectory | Does::TemporaryFile | Does::OpenTemporaryFile => {
             let directory =
                 arguments.named("dir").map(Datum::text).or(name.starts_with("fs").then(|| first.directory_name()));
-            result = temporary(machine, directory, matches!(does, Does::TemporaryDirectory));
+            let kind = if matches!(does, Does::TemporaryDirectory) { FileKind::Directory } else { FileKind::File };
+            result = machine.temporary(directory, kind);
             if matches!(does, Does::OpenTemporaryFile) {
                 return Some(Datum::List(vec![Datum::unknown(), Datum::Text(result)]));
             }
@@ -241,7 +285,7 @@ pub(super) fn call<'t>(
         Does::Walk => return Some(walk(machine, &first)),
         Does::Require => return Some(Datum::Name(module(&first))),
         Does::Sqlite => {
-            sqlite_opens(machine, &first);
+            Database::open(machine, &first);
             return Some(Datum::Database(first));
         }
         Does::Connect => return Some(Datum::Database(format!("{HOLE}{}", first.trim_matches(HOLE)).into())),
@@ -271,7 +315,12 @@ fn run(machine: &mut Machine, is_spawn: bool, arguments: &Arguments) -> Value {
     let input = arguments.named("input").map(Datum::text).unwrap_or_default();
     let output = machine.capture(|machine| {
         machine.new_shell(|machine| {
-            arguments.named("cwd").into_iter().for_each(|directory| machine.enter(&directory.text()));
+            if let Some(directory) = arguments.named("cwd") {
+                machine.enter(&directory.text());
+            }
+            if arguments.named("env").is_some() {
+                machine.load_unseen_variables();
+            }
             machine.feed(Some(input), |machine| match (words(0), words(1)) {
                 (Some(words), _) => machine.run(words),
                 (None, Some(rest)) if is_spawn => machine.run([vec![arguments.text(0)], rest].concat()),

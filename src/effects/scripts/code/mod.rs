@@ -18,35 +18,6 @@ use crate::effects::Hazard;
 use crate::effects::machine::{Machine, limits};
 use crate::effects::value::Value;
 
-/// Code that has none of these cannot touch a file or start a process in a way that is modelled, so it is not parsed.
-const WORTH_PARSING: [&str; 25] = [
-    "remove",
-    "unlink",
-    "rmtree",
-    "rm(",
-    "rmSync",
-    "rmdir",
-    "rimraf",
-    "emptyDir",
-    "rename",
-    "os.replace",
-    "open(",
-    "write",
-    "system",
-    "subprocess",
-    "exec",
-    "spawn",
-    "truncate",
-    "shutil",
-    "read",
-    "copy",
-    "append",
-    "Write",
-    "cpSync",
-    "connect",
-    "mkdir",
-];
-
 #[derive(Clone)]
 enum Datum<'t> {
     /// A string or a path. Anything that cannot be worked out is unknown text.
@@ -79,7 +50,9 @@ struct Evaluator<'t> {
 }
 
 pub fn run(machine: &mut Machine, language: Language, source: &Value, arguments: &[Value]) {
-    if !WORTH_PARSING.iter().any(|word| source.contains(word)) {
+    let may_print_credential =
+        !machine.in_file && ["environ", "getenv", "process.env"].iter().any(|name| source.contains(name));
+    if !may_print_credential && !library::may_have_effects(source) {
         return;
     }
     if source.len() > limits::CODE_BYTES {
@@ -93,12 +66,10 @@ pub fn run(machine: &mut Machine, language: Language, source: &Value, arguments:
         tree_sitter_typescript::LANGUAGE_TYPESCRIPT
     };
     let mut parser = Parser::new();
-    let tree = parser
-        .set_language(&grammar.into())
-        .ok()
-        .filter(|()| machine.spend(source.len() / 2))
-        .and_then(|()| parser.parse(&**source, None));
-    let Some(tree) = tree else { return };
+    if parser.set_language(&grammar.into()).is_err() || !machine.spend(source.len() / 2) {
+        return;
+    }
+    let Some(tree) = parser.parse(&**source, None) else { return };
     let (variables, methods, read) = Default::default();
     let mut evaluator = Evaluator {
         source,

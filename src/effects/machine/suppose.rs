@@ -1,0 +1,50 @@
+//! Judging a command by more than one reading of its words.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+use super::Machine;
+use crate::effects::value::{Depth, Value};
+use crate::effects::{Effect, Kind};
+
+fn identity(effect: &Effect) -> (&'static str, Cow<'_, str>) {
+    let subject = match &effect.kind {
+        Kind::Run(run) => run.line().into(),
+        Kind::Hazard(_, subject) | Kind::Push(subject) => subject.into(),
+        _ => effect.location().map(|at| at.path.to_string_lossy()).unwrap_or_default(),
+    };
+    (effect.label(), subject)
+}
+
+impl Machine<'_> {
+    /// Acts on the plain reading, and adds the effects that only the others have. The call goes on from the plain one.
+    pub fn read_every_way<T>(&mut self, plain: &T, others: &[T], act: impl Fn(&mut Self, &T)) {
+        // A standing grant lists what its command plainly does, and is bound to the command's text.
+        if others.is_empty() || self.depth == Depth::Patterns {
+            return act(self, plain);
+        }
+        let start = self.effects.list.len();
+        for other in others {
+            self.suppose(|machine| act(machine, other));
+        }
+        let supposed = self.effects.list.split_off(start);
+        act(self, plain);
+        let mut known: BTreeSet<_> = self.effects.list[start..].iter().map(identity).collect();
+        let are_new: Vec<_> = supposed.iter().map(|effect| known.insert(identity(effect))).collect();
+        self.effects.list.extend(supposed.into_iter().zip(are_new).filter_map(|(effect, new)| new.then_some(effect)));
+    }
+
+    fn suppose(&mut self, work: impl FnOnce(&mut Self)) {
+        let (overlay, memory) = (self.overlay.clone(), self.memory.clone());
+        let before = (self.is_supposing, self.ran_unknown, self.scope.status, self.input_position());
+        self.is_supposing = true;
+        let printed = self.capture(|machine| machine.subshell(work));
+        self.spend(self.overlay.copied_since(&overlay) / 8);
+        (self.overlay, self.memory) = (overlay, memory);
+        (self.is_supposing, self.ran_unknown, self.scope.status) = (before.0, before.1, before.2);
+        self.rewind_input(before.3);
+        let mut trace = Value::default();
+        trace.taint.sources = printed.taint.sources;
+        self.pass_on(trace);
+    }
+}

@@ -1,0 +1,35 @@
+//! The programs that need code. Each module declares the options that its code asks about.
+
+pub mod agents;
+pub mod archives;
+pub mod awk;
+pub mod builds;
+pub mod clusters;
+pub mod code_hosts;
+pub mod containers;
+pub mod credentials;
+pub mod databases;
+pub mod disks;
+pub mod fd;
+pub mod files;
+pub mod filters;
+pub mod find;
+pub mod git;
+pub mod grep;
+pub mod guard;
+pub mod http;
+pub mod infrastructure;
+pub mod interpreters;
+pub mod objects;
+pub mod patch;
+pub mod paths;
+pub mod processes;
+pub mod remote;
+pub mod sed;
+pub mod services;
+pub mod sync;
+pub mod tasks;
+pub mod typing;
+mod walk;
+pub mod wrappers;
+pub mod xargs;

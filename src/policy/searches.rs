@@ -1,0 +1,37 @@
+//! Which files a recursive search would print lines of.
+
+use std::path::{Path, PathBuf};
+
+use crate::effects::Search;
+use crate::workspace::{Repository, Workspace, files};
+
+/// Whether the search looks into this directory.
+pub fn enters(search: &Search, directory: &Path) -> bool {
+    search.enters(&directory.file_name().unwrap_or_default().to_string_lossy())
+}
+
+/// Those of `files`, all below `root`, that it would print a line of. Git is asked last, as it is seldom needed.
+pub fn printed(search: &Search, root: &Path, mut files: Vec<PathBuf>, workspace: &Workspace) -> Vec<PathBuf> {
+    // Of a pattern that is not known at all, nothing says that it matches.
+    let picks = |file: &Path| {
+        let picked = files::read_text(file).ok().and_then(|text| search.matcher.picks(text.as_bytes()));
+        picked.unwrap_or(search.matcher.is_known())
+    };
+    files.retain(|file| search.takes_in(file.strip_prefix(root).unwrap_or(file)) && picks(file));
+    if !search.skips_ignored {
+        return files;
+    }
+    let mut seen = Vec::new();
+    for (repository, files) in Repository::group(files, |file| file) {
+        let ignored = repository.and_then(|repository| workspace.git.ignored(&repository, &files).ok());
+        seen.extend(files.into_iter().filter(|file| !ignored.as_ref().is_some_and(|ignored| ignored.contains(file))));
+    }
+    seen
+}
+
+pub fn secrets(search: &Search, root: &Path, workspace: &Workspace) -> Vec<PathBuf> {
+    let candidates = workspace.secrets_below(root, |directory| enters(search, directory));
+    let mut found = printed(search, root, candidates, workspace);
+    found.retain(|file| !workspace.history.is_literal(file, workspace));
+    found
+}
