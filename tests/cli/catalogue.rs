@@ -12,6 +12,9 @@ const SAFE_TO_ASK: &str = "rm cp mv ln mkdir rmdir install touch tee chmod chown
     sort shuf uniq cut diff base64 ls realpath readlink seq mktemp tar gzip xz zstd rsync curl wget xargs env timeout \
     nice ionice flock stdbuf setsid watch make patch jq rg pgrep pkill cmp sha256sum psql mysql pg_dump";
 
+/// To these, an option in first place is an operand, or makes their examples invalid.
+const TAKE_NO_OPTIONS: &str = "echo print kill test yes seq find dd time basename which apply_patch cargo tar";
+
 fn spelled(example: &Example, name: &str) -> String {
     let is_place = |at: usize| example.command[at + 1..].chars().next().is_none_or(|next| " )".contains(next));
     match example.command.match_indices('@').any(|(at, _)| is_place(at)) {
@@ -62,8 +65,7 @@ fn an_option_that_is_not_listed_hides_nothing() {
     let (world, mut random, mut wrong) = (World::new(), fastrand::Rng::with_seed(13), Vec::new());
     for row in programs() {
         let name = names(row).next().unwrap();
-        // The shell and these read no long options, so to them it is an operand or an error.
-        if allowit::text::listed("echo print kill test yes seq find gfind dd true false", name) {
+        if allowit::text::listed(TAKE_NO_OPTIONS, name) {
             continue;
         }
         for example in row.examples.iter().filter(|example| example.rule.is_some()) {

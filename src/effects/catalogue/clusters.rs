@@ -44,7 +44,7 @@ pub const PROGRAMS: &[Program] = &[
             stop("data.cluster", "delete pod/a pvc/data"),
             stop("deploy.production", "--context prod apply -f k8s/"),
             stop("secrets.print", "get secret db -o yaml"),
-            stop("data.remote", "exec api -- rm -rf /data/uploads"),
+            stop("data.remote", "exec api -- rm -rf /app/uploads"),
             pass("--context kind-dev delete namespace shop"),
             pass("-n prod rollout status deploy/api"),
         ]),

@@ -25,7 +25,7 @@ const RAILS_CASES: &[Case] = &[
 
 const MIGRATION_CASES: &[Case] = &[
     risks("** downgrade base", Database),
-    risks("{database,db,site} {drop,reset,clean,empty}", Database),
+    risks("** {database,db,site} {drop,reset,clean,empty}", Database),
     risks("{migrate:rollback,migrate:down,down}", Database).when(&[switch("--all -all")]),
     risks(
         "** {db:drop,db:wipe,db:truncate,db:migrate:undo:all,schema:drop,schema:fresh,migration:fresh,migration:reset,migration:refresh,drop-all,dropAll,clean,drop,reset}",

@@ -116,6 +116,11 @@ pub const PROGRAMS: &[Program] = &[
         .options(&[dry_run("-S --status -c --check")])
         .does(Risks(Access))
         .examples(&[stop("system.access", "root"), pass("--help")]),
+    program("sysadminctl")
+        .style(SingleDash)
+        .cases(&[risks("", Disk).when(&[value("-deleteUser")]), risks("", Access).when(&[switch("-admin")])])
+        .does(Nothing)
+        .examples(&[stop("data.disk", "-deleteUser guest"), pass("-secureTokenStatus guest")]),
     program("setenforce")
         .cases(&[risks("{0,[Pp]ermissive}", Access)])
         .does(Nothing)

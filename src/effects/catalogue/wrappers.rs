@@ -3,7 +3,7 @@
 use super::shared::PASSWORD;
 use crate::effects::command::Act::{Nothing, Wraps};
 use crate::effects::command::Example;
-use crate::effects::command::Role::{Enters, RunsLine, Writes};
+use crate::effects::command::Role::{Enters, Names, RunsLine, Writes};
 use crate::effects::command::Style::Leading;
 use crate::effects::command::{
     Case, Opt, Program, code, harmless, on, pass, program, reveals, stop, subcommand, switch, then, value,
@@ -120,16 +120,20 @@ pub const PROGRAMS: &[Program] = &[
         .modelled()
         .examples(&[stop("files.unsaved", "echo rm notes.txt | @ now"), pass("echo ls | @ now")]),
     program("dotenv")
-        .options(&[value("-e -f -c -v")])
+        .options(&[value("-e -f -c").that(Names), value("-v")])
         .cases(&[code("run", wrappers::in_environment)])
         .code(wrappers::in_environment)
         .modelled()
         .examples(WRAPS),
     program("dotenvx")
-        .options(&[value("-e -f")])
+        .options(&[value("-e"), value("-f --env-file").that(Names)])
         .cases(&[code("run", wrappers::in_environment), reveals("{get,keypair}")])
         .examples(RUNS),
-    program("env-cmd").style(Leading).options(&[value("-f -e -r")]).code(wrappers::in_environment).examples(WRAPS),
+    program("env-cmd")
+        .style(Leading)
+        .options(&[value("-f -e").that(Names), value("-r")])
+        .code(wrappers::in_environment)
+        .examples(WRAPS),
     program("direnv")
         .cases(&[then("exec *", &subcommand().style(Leading).code(wrappers::in_environment))])
         .examples(&[stop("files.unsaved", "exec . rm -rf drafts"), pass("allow")]),

@@ -21,6 +21,8 @@ pub struct Args<'a> {
     pub options: Vec<Given>,
     pub(super) context: Option<&'static Context>,
     operands: Vec<Value>,
+    /// The operands that picked the subcommand.
+    pub(super) leading: Vec<Value>,
     /// Each operand's position.
     pub(super) places: Vec<usize>,
     /// The positions of the options that are not listed, and might take the next word.
@@ -54,8 +56,8 @@ impl Given {
 
 impl<'a> Args<'a> {
     pub(super) fn new(program: &'a str, words: &'a [Value], style: Style) -> Self {
-        let (options, operands, places, doubts) = Default::default();
-        Self { program, words, options, context: None, operands, places, doubts, separator: None, style }
+        let (options, operands, leading, places, doubts) = Default::default();
+        Self { program, words, options, context: None, operands, leading, places, doubts, separator: None, style }
     }
 
     pub(super) fn add_operand(&mut self, at: usize) {
@@ -123,7 +125,7 @@ impl<'a> Args<'a> {
     }
 
     pub(super) fn drop_operands(&mut self, count: usize) {
-        self.operands.drain(..count);
+        self.leading = self.operands.drain(..count).collect();
         self.places.drain(..count);
     }
 

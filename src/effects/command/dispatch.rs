@@ -96,7 +96,7 @@ pub fn edit_all(machine: &mut Machine, operands: &[Value], types: &'static str) 
         for path in if matches.is_empty() { std::slice::from_ref(&operand) } else { &matches } {
             if machine.is_directory(path) {
                 machine.change(path, Verb::Edit, Extent::Typed(types));
-            } else if !path.is_known() || machine.kind(path).is_some() {
+            } else if !path.is_known() || types.is_empty() || machine.kind(path).is_some() {
                 machine.change(path, Verb::Edit, Extent::Itself);
             }
         }

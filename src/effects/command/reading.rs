@@ -92,7 +92,10 @@ impl<'a> Reading<'a> {
     fn of(mut args: Args<'a>, case: Option<&'static Case>, act: Option<Act>, used: usize) -> Self {
         let rest = args.words_after(used);
         if let Some(Act::Then(_)) = act {
+            // An option in front of no subcommand at all may still hide one, as its value would come first.
+            let doubts = (used == 0).then(|| args.doubts.clone());
             args.forget_from(args.words.len() - rest.len());
+            args.doubts = doubts.unwrap_or(args.doubts);
         }
         args.drop_operands(used);
         Self { args, case, act, rest }

@@ -112,6 +112,7 @@ fn sorted<'a>(args: &'a Args) -> (Vec<(&'a Given, Option<&'a Value>)>, Vec<&'a V
 pub fn stage(machine: &Machine, args: &Args) -> Option<Stage> {
     let (options, operands) = sorted(args);
     let mut spelled = Vec::from_iter(operands.iter().map(|operand| operand.stage()));
+    spelled.extend(args.leading.iter().map(Value::stage).filter(|stage| *stage == Some(Stage::Production)));
     let mut marks = vec![selected_stage(machine, args), Stage::of(args.program)];
     for (option, value) in options {
         let own = if option.is_on() && value.is_none() { Stage::of(&option.name) } else { None };

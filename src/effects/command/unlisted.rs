@@ -40,7 +40,10 @@ fn verbs(machine: &Machine, args: &Args) -> Vec<String> {
             && !args.doubted_by(number).is_some_and(|option| listed(FILTERING, &option.name))
     };
     let words = args.around_separator().0.iter().enumerate().filter(is_subcommand).take(MAX_WORDS);
-    name_parts(args.program).into_iter().chain(words.flat_map(|(_, word)| name_parts(word))).collect()
+    // `make deploy` does not only make.
+    let mut own = name_parts(args.program);
+    own.retain(|part| part != args.program || !listed(LOOKING, part));
+    own.into_iter().chain(words.flat_map(|(_, word)| name_parts(word))).collect()
 }
 
 /// Whether one of `list` is among the verbs, and says what the command does.
@@ -76,7 +79,10 @@ pub fn judge(machine: &mut Machine, args: &Args) {
         });
     if destroys && !only_tries(machine, args) && !verbs.iter().any(|verb| listed(DISPOSABLE, verb)) {
         let stage = target::stage(machine, args);
-        let is_marked = args.operands().iter().any(|operand| operand.stage() == Some(Stage::Throwaway));
+        let is_marked = args.operands().iter().any(|operand| operand.stage() == Some(Stage::Throwaway))
+            || machine
+                .local_cwd()
+                .is_some_and(|cwd| machine.workspace.is_scratch(&cwd) && stage != Some(Stage::Staging));
         if stage == Some(Stage::Production) || (skips_confirmation(machine, args) && !is_marked) {
             return risk(machine, args, Hazard::Unconfirmed);
         }

@@ -212,6 +212,15 @@ impl Machine<'_> {
     }
 
     pub(super) fn is_device(&mut self, path: &Path, verb: Verb) -> bool {
+        if path == Path::new("/proc/sysrq-trigger") {
+            self.hazard(Hazard::Power, path);
+        }
+        // The kernel's settings look like files, and hold no work.
+        if !verb.deletes()
+            && ["/proc/sys", "/sys"].iter().any(|top| path.parent().is_some_and(|above| above.starts_with(top)))
+        {
+            return true;
+        }
         let Some(name) =
             path.to_str().and_then(|path| path.strip_prefix("/dev/")).filter(|name| !name.starts_with("shm"))
         else {

@@ -12,7 +12,7 @@ use crate::workspace::{self, Last, files};
 /// A file's text, as something to run. Other encodings, such as UTF-16, have zero bytes from the start.
 pub(super) fn text_at(path: &Path) -> std::io::Result<String> {
     let text = files::read_text(path)?;
-    if text.bytes().take(8).filter(|&byte| byte == 0).count() > 2 {
+    if text.bytes().take(16).filter(|&byte| byte == 0).count() > 2 {
         return Err(std::io::Error::other("not UTF-8 text"));
     }
     Ok(text)

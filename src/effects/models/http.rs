@@ -34,8 +34,8 @@ options!(CURL {
     CERTIFICATE = value("-E --cert --aws-sigv4");
 } and value("-u -U --user --proxy-user").that(Role::Secret(Secret::Login)),
     value("-b --cookie --oauth2-bearer").that(Role::Secret(Secret::Whole)),
-    value("-D --dump-header --trace --trace-ascii --stderr --etag-save --libcurl").that(Role::Writes),
-    value("-A --user-agent -e -c --cookie-jar -w --write-out -m --max-time --connect-timeout --retry -x --proxy --proto --key --cacert -K --unix-socket -r -C"),
+    value("-D --dump-header -c --cookie-jar --trace --trace-ascii --stderr --etag-save --libcurl").that(Role::Writes),
+    value("-A --user-agent -e -w --write-out -m --max-time --connect-timeout --retry -x --proxy --proto --key --cacert -K --unix-socket -r -C"),
     switch("-s -S -f -L -k -v -i -I -g -G -N -J -4 -6 --silent --show-error --fail --location --insecure --compressed"));
 
 options!(WGET {
@@ -120,7 +120,10 @@ impl Request {
         let deletes = self.method.eq_ignore_ascii_case("delete");
         let dropped = DATA_STORES.iter().find_map(|store| self.address.split_once(store));
         let drops_store = dropped.is_some_and(|(_, path)| !path.trim_end_matches('/').contains('/'));
-        if (deletes && (drops_store || path.ends_with("/_all"))) || path.contains("/_delete_by_query") {
+        if (deletes && (drops_store || path.ends_with("/_all")))
+            || path.contains("/_delete_by_query")
+            || self.bodies.iter().any(|body| body.contains("delete") && body.contains("*:*"))
+        {
             return Some(Hazard::Database);
         }
         let last: Vec<_> =

@@ -2,9 +2,10 @@
 
 use super::sed::{edit_by_script, substitutions};
 use crate::effects::Hazard;
-use crate::effects::command::{Args, Opt, attached, options, switch, value};
+use crate::effects::command::{Args, Opt, attached, options, risk, switch, target, value};
 use crate::effects::machine::Machine;
 use crate::effects::scripts::{self, Language};
+use crate::effects::stage::Stage;
 use crate::effects::value::Value;
 use crate::shell::Dialect;
 use crate::text::listed;
@@ -130,6 +131,9 @@ fn evaluate(machine: &mut Machine, args: &Args, language: Language) {
         args.operands().iter().chain(args.options.iter().flat_map(|option| &option.value)).cloned().collect();
     for code in if given.is_empty() { Vec::from_iter(machine.typed_input()) } else { given } {
         inline(machine, language, &code, &[]);
+        if scripts::changes_rows(&code) && target::selected_stage(machine, args) == Some(Stage::Production) {
+            risk(machine, args, Hazard::Database);
+        }
     }
 }
 

@@ -54,8 +54,8 @@ pub fn install(machine: &mut Machine, _: &Args) {
 pub fn run_scripts(machine: &mut Machine, args: &Args) {
     for task in args.operands() {
         npm::run(machine, task, &packages(args), &[]);
+        scripts::judge_by_name(machine, std::slice::from_ref(task));
     }
-    unlisted::judge_deploy(machine, args);
 }
 
 pub fn run_script(machine: &mut Machine, args: &Args) {

@@ -89,6 +89,12 @@ pub fn later(machine: &mut Machine, _: &Args) {
 /// It sets up an environment, and runs the command that comes after `--`, or else its operands.
 pub fn in_environment(machine: &mut Machine, args: &Args) {
     machine.load_unseen_variables();
+    // A file of settings that is named for a stage points at that stage's database.
+    if let Some(stage) = args.values_that(Role::Names).next().and_then(Value::stage) {
+        let mut address = Value::unknown();
+        address.taint.stage = Some(stage);
+        machine.set_variable("DATABASE_URL", address);
+    }
     match args.words.iter().position(|word| matches!(&**word, "--" | "--command")).map(|at| &args.words[at + 1..]) {
         Some([line]) if line.contains(' ') => machine.run_line(line),
         Some(command) => machine.run_wrapped(command),

@@ -12,4 +12,4 @@ mod statements;
 mod wipes;
 
 pub use program::{Language, Started, execute, judge_by_name, run_code, run_file};
-pub use wipes::wiping_call;
+pub use wipes::{changes_rows, wiping_call};

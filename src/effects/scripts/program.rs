@@ -54,6 +54,11 @@ pub fn run_code(machine: &mut Machine, language: Language, code: &Value, argumen
     {
         machine.hazard(Hazard::Database, format!("what `{}` is called on", call.trim_matches(['.', '(', ':'])));
     }
+    if !machine.in_file
+        && let Some(host) = super::wipes::deleted_from(code)
+    {
+        machine.hazard(Hazard::Api, host);
+    }
     match language {
         Language::Literal if machine.in_file => {}
         Language::Literal => literal::run(machine, code),

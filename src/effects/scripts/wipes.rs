@@ -1,7 +1,9 @@
-//! Calls of ORMs and drivers that empty a table or a database.
+//! Calls of ORMs, drivers and web clients that delete data.
+
+use crate::effects::stage::{Stage, host_of, is_local};
 
 /// As they are written without spaces.
-const WIPES: [&str; 19] = [
+const WIPES: &[&str] = &[
     ".drop_all(",
     ".objects.all().delete()",
     ".deleteMany()",
@@ -21,6 +23,14 @@ const WIPES: [&str; 19] = [
     ".dropAllTables(",
     ".drop_collection(",
     ".delete_collection(",
+    ".delete_index(",
+    ".indices.delete(",
+    ".delete_table(",
+    ".delete_dataset(",
+    ".delete_bucket(",
+    ".delete_repo(",
+    ".delete_db_instance(",
+    ".terminate_instances(",
 ];
 
 /// The first call in `code` that wipes data. One that follows a `where` is narrowed by it.
@@ -32,6 +42,24 @@ pub fn wiping_call(code: &str) -> Option<&'static str> {
     let mut lines =
         lines.map(|line| line.split(['"', '\'']).step_by(2).flat_map(str::split_whitespace).collect::<String>());
     lines.find_map(|line| {
-        WIPES.into_iter().find(|call| line.split_once(call).is_some_and(|(before, _)| !before.contains(".where(")))
+        WIPES.iter().copied().find(|call| line.split_once(call).is_some_and(|(before, _)| !before.contains(".where(")))
     })
+}
+
+/// Whether code deletes or rewrites rows at all, however few.
+pub fn changes_rows(code: &str) -> bool {
+    [".delete(", "->delete(", ".delete_all", ".destroy", ".update_all"].iter().any(|call| code.contains(call))
+}
+
+/// The host that code sends an authenticated `DELETE` to, unless it is local or a throwaway.
+pub fn deleted_from(code: &str) -> Option<&str> {
+    let text: String = code.to_lowercase().replace([' ', '"', '\''], "");
+    let deletes = ["requests.delete(", "httpx.delete(", "axios.delete(", "method:delete", "method=delete"];
+    if !deletes.iter().any(|call| text.contains(call))
+        || !["authorization", "auth="].iter().any(|login| text.contains(login))
+    {
+        return None;
+    }
+    let addresses = code.split("https://").skip(1).filter_map(|rest| rest.split(['"', '\'', '`', ' ']).next());
+    addresses.map(host_of).find(|host| !is_local(host) && Stage::of(host) != Some(Stage::Throwaway))
 }

@@ -47,7 +47,9 @@ pub fn clean(machine: &mut Machine, args: &Args) {
             || (forces < 2 && Repository::at(&path).is_some());
         if is_selected && !is_spared {
             let record = if is_swept { Machine::sweep } else { Machine::change_at };
-            record(machine, path, Verb::Clean, Extent::Tree);
+            // Git still has such a file in its index, but will not by then.
+            let verb = if machine.memory.unstaged.contains(&path) { Verb::Discard } else { Verb::Clean };
+            record(machine, path, verb, Extent::Tree);
         }
     }
 }

@@ -55,9 +55,14 @@ impl Makefile {
 
     pub(super) fn read(&mut self, machine: &mut Machine, text: &str) {
         let (mut lines, mut conditions, mut rule) = (logical_lines(text).into_iter(), Vec::<Condition>::new(), None);
+        let mut prefix = '\t';
         while let Some((number, whole)) = lines.next() {
             let is_skipped = conditions.iter().any(|condition| condition.holds == Some(false));
-            if let Some((command, rule)) = whole.strip_prefix('\t').zip(rule) {
+            if let Some(setting) = whole.strip_prefix(".RECIPEPREFIX") {
+                prefix = setting.trim_start_matches([' ', ':', '=', '+']).chars().next().unwrap_or('\t');
+                continue;
+            }
+            if let Some((command, rule)) = whole.strip_prefix(prefix).zip(rule) {
                 let rule: &mut Rule = &mut self.rules[rule];
                 Rc::make_mut(&mut rule.recipe).extend((!is_skipped).then(|| (number, command.into())));
                 continue;
