@@ -2,10 +2,12 @@
 import { spawnSync } from "node:child_process"
 
 const ALLOWIT = "allowit"
+const HOOK = {"options":[],"timeout":15000}
 const READ_ONLY = ["read", "grep", "glob", "list"]
 
 export const Allowit = async ({ client, directory }) => {
   const roots = new Map()
+  const isHeadless = process.argv[2] === "run"
   let mcpServers = []
 
   // A sub-agent has a session of its own, while the human answers in the root.
@@ -19,8 +21,9 @@ export const Allowit = async ({ client, directory }) => {
 
   const send = async (callback, input, output) => {
     const rootSessionID = await rootOf(input.sessionID)
-    const event = JSON.stringify({ callback, input, output, directory, rootSessionID, mcpServers })
-    const hook = spawnSync(ALLOWIT, ["hook", "opencode"], { input: event, encoding: "utf8", timeout: 15000 })
+    const event = JSON.stringify({ callback, input, output, directory, rootSessionID, mcpServers, isHeadless })
+    const { options, timeout } = HOOK
+    const hook = spawnSync(ALLOWIT, ["hook", "opencode", ...options], { input: event, encoding: "utf8", timeout })
     if (hook.status !== 0) throw new Error(`allowit could not run: ${hook.error ?? hook.signal ?? hook.stderr}`)
     const reply = JSON.parse(hook.stdout)
     if (reply.message) {

@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use chrono::TimeDelta;
+use chrono::{TimeDelta, Utc};
 
 use super::output::say;
 use super::{Finished, Here, decline, human, list, show};
@@ -70,9 +70,11 @@ pub fn run(args: &Args, here: &Here) -> Finished {
     LocalLedger(&here.workspace.store)
         .decide(request.id, Decision::Approve { uses: args.uses, lasts }, "a terminal", None)?
         .or_else(|why| not_open(request.id, why))?;
-    say(&format!(
-        "Approved for {terms}. {}",
-        if request.question.caller.harness.is_some() { "Tell the agent to retry." } else { "Run the command again." }
-    ));
+    let next = match request.question.caller.harness {
+        _ if request.holding(Utc::now()).is_some() => "The call that is held for it goes on now.",
+        Some(_) => "Tell the agent to retry.",
+        None => "Run the command again.",
+    };
+    say(&format!("Approved for {terms}. {next}"));
     Ok(ExitCode::SUCCESS)
 }

@@ -35,7 +35,7 @@ pub fn print(requests: &[Request], here: &Here) {
         let question = &request.question;
         [
             request.id.to_string(),
-            request.status.name().into(),
+            if request.holding(Utc::now()).is_some() { "held" } else { request.status.name() }.into(),
             if request.status.is_open() { text::duration(request.expires_at - Utc::now()) } else { "-".into() },
             counted(question.targets.len(), "target"),
             question.directory().map_or(question.resource.clone(), |directory| here.workspace.show_in_full(directory)),

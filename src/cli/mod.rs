@@ -35,8 +35,9 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::copies::Authorship;
 use crate::dirs::Dirs;
-use crate::harness::setup::Site;
+use crate::harness::setup::{Options, Site};
 use crate::harness::{self, HARNESSES, Harness};
+use crate::owner::Connection;
 use crate::policy::Policy;
 use crate::store::log::{Entry, Outcome};
 use crate::text::printable;
@@ -106,9 +107,8 @@ enum Command {
     Hook {
         #[arg(value_parser = harness_name())]
         harness: &'static Harness,
-        /// This is a project's hook, which gives way to the user's where a call would otherwise count twice
-        #[arg(long)]
-        project: bool,
+        #[command(flatten)]
+        options: Options,
     },
     /// Print shell completions or the manual page
     Generate(generate::Args),
@@ -157,6 +157,12 @@ impl Here {
         policy.errors.first().cloned().map_or(Ok(policy), |error| Err(error.into()))
     }
 
+    /// Whether a request would reach a human who is not looking. An owner's server has its own ways to tell.
+    fn tells_someone(&self) -> bool {
+        matches!(Connection::stored(&self.workspace.store), Ok(Some(_)))
+            || Policy::at(&self.cwd, &self.workspace).notifiers().next().is_some()
+    }
+
     fn show(&self, path: &std::path::Path) -> String {
         printable(&self.workspace.show(path, &self.cwd)).into_owned()
     }
@@ -200,7 +206,7 @@ fn dispatch(command: Command, here: &Here) -> Finished {
         Command::Mcp(command) => mcp::run(&command, here),
         Command::Log(args) => log::run(&args, here),
         Command::Onboard(args) => onboard::run(args, here),
-        Command::Hook { harness, project } => crate::hook::run(harness, project),
+        Command::Hook { harness, options } => crate::hook::run(harness, options),
         Command::Generate(args) => generate::run(&args),
     }
 }

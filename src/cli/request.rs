@@ -37,7 +37,7 @@ pub fn run(Args { action, resource, targets }: Args, here: &Here) -> Finished {
         if ledger.is_approved(&question)? { ledger.list(false)?.into_iter().find(is_approval) } else { None };
     let id = match approved {
         Some(request) => request.id,
-        None => match ledger.spend_or_file(question.clone())? {
+        None => match gate::spend_or_file(&*ledger, question.clone(), &policy, &here.workspace)? {
             Answer::Pass(permit) => permit.request,
             Answer::Paused(pause) => {
                 let _ = log::append(

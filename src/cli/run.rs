@@ -1,5 +1,6 @@
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
+use std::time::Duration;
 
 use super::check::shell_line;
 use super::output::complain;
@@ -7,10 +8,12 @@ use super::request::not_blank;
 use super::{Declined, Finished, Here, authorize, decline, human};
 use crate::call::Call;
 use crate::consent::grants::Level;
-use crate::consent::{Caller, Question, authenticator};
+use crate::consent::{Caller, Pause, Question, authenticator};
+use crate::gate::hold::{self, Wait, Waiter};
 use crate::gate::message::{self, Reader};
 use crate::gate::question::Named;
 use crate::gate::{self, GrantCheck, Outcome, Ruling, Terms};
+use crate::harness::setup::wait_time;
 use crate::policy::Verdict;
 use crate::policy::lift::OnTheSpot;
 use crate::store::log::{self, Entry};
@@ -39,9 +42,20 @@ pub struct Args {
     /// Answer an ask for this run only (for CI). It lifts no --action, stricter approver, fix or block
     #[arg(long)]
     yes: bool,
+    /// If it asks, wait for up to this long, and run it once it is approved
+    #[arg(long, value_name = "TIME", value_parser = wait_time)]
+    wait: Option<Duration>,
     /// A program and its arguments, or one quoted line of shell
     #[arg(required = true, trailing_var_arg = true)]
     command: Vec<String>,
+}
+
+struct Script;
+
+impl Waiter for Script {
+    fn holds(&self, pause: &Pause, ruling: &Ruling) {
+        complain(&message::holding(pause, ruling));
+    }
 }
 
 pub fn run(args: &Args, here: &Here) -> Finished {
@@ -80,18 +94,20 @@ fn admit(args: &Args, call: &Call, caller: &Caller, here: &Here) -> anyhow::Resu
         return foresee(args, &gate::rule(call, caller, &here.workspace)?, step.as_ref(), here);
     }
     let ask_here = |question: &Question| answer(args, question, here);
-    let terms = Terms { key: None, step: step.as_ref(), ask_here: Some(&ask_here) };
-    match gate::admit(call, caller, &here.workspace, &terms)? {
-        (_, Outcome::Runs(_)) => Ok(()),
-        (ruling, Outcome::Refused) => decline(message::refusal(&ruling, Reader::Terminal)),
-        (ruling, Outcome::Paused(pause)) => {
-            let mut text = message::pause(&pause, &ruling, Reader::Terminal);
+    let terms = Terms { key: None, step: step.as_ref(), ask_here: Some(&ask_here), hold: None };
+    let wait = args.wait.and_then(|time| Wait::new(time, &Script));
+    hold::admit_waiting(call, caller, &here.workspace, terms, wait.as_ref(), |ruling, outcome| match outcome {
+        Outcome::Runs(_) => Ok(()),
+        Outcome::Refused => decline(message::refusal(ruling, Reader::Terminal)),
+        Outcome::Denied(request) => decline(message::denial(&request, ruling, Reader::Terminal)),
+        Outcome::Paused(pause) => {
+            let mut text = message::pause(&pause, ruling, Reader::Terminal, wait.as_ref());
             if step.is_none() && pause.request.question.approver == Approver::Session && !human::has_terminal() {
                 text = format!("{text}\n{}", how_to_authorize(args));
             }
             decline(text)
         }
-    }
+    })?
 }
 
 fn is_refused(ruling: &Ruling) -> bool {

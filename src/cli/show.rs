@@ -61,6 +61,9 @@ pub fn find(Prefix(start): &Prefix, here: &Here) -> anyhow::Result<Request> {
 pub fn describe(request: &Request, here: &Here) -> String {
     let (question, left) = (&request.question, text::duration(request.expires_at - Utc::now()));
     let state = match request.status {
+        _ if let Some(until) = request.holding(Utc::now()) => {
+            format!("pending, and its call is held for {} more", text::duration(until - Utc::now()))
+        }
         Status::Pending => format!("pending, and expires in {left}"),
         Status::Approved => format!("approved for {} within {left}", counted(request.uses_left as usize, "use")),
         status => status.name().into(),

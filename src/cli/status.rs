@@ -1,4 +1,5 @@
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use chrono::Utc;
 use serde_json::json;
@@ -9,7 +10,7 @@ use crate::consent::snooze::{self, Snooze};
 use crate::consent::{Status, authenticator};
 use crate::copies::Copies;
 use crate::copies::losses::Group;
-use crate::gate;
+use crate::gate::{self, notify};
 use crate::harness::setup::{Health, Problem};
 use crate::harness::{HARNESSES, Harness};
 use crate::owner::Connection;
@@ -26,6 +27,8 @@ pub struct Args {
 /// Everything that `status` finds out.
 struct Report {
     harnesses: [(&'static Harness, Health); HARNESSES.len()],
+    /// By harness key, for the hooks that hold calls.
+    waits: BTreeMap<&'static str, Duration>,
     policy_files: Vec<String>,
     /// `None` while the policy is broken.
     mcp_mode: Option<McpMode>,
@@ -70,6 +73,19 @@ impl Report {
         let mistakes: Vec<_> = policy.errors.iter().map(ToString::to_string).chain(faulty).collect();
         problems.extend(mistakes.iter().map(|mistake| Problem::new(mistake, "Mend it, then run `allowit test`")));
 
+        for words in policy.notifiers() {
+            if let Some(failure) = notify::failure(words, store) {
+                let what = format!("`notify` failed the last time that it ran {}: {failure}", words[0]);
+                problems.push(Problem::new(what, "Mend it. Until then, it tells nobody of new requests"));
+            }
+        }
+        let waits = HARNESSES.iter().filter_map(|harness| Some((harness.key, here.site().wait(harness)?)));
+        let waits: BTreeMap<_, _> = waits.collect();
+        if !waits.is_empty() && !here.tells_someone() {
+            let fix = "Set `notify` under [consent] in your own policy, or run `allowit onboard`";
+            problems.push(Problem::new("Calls are held, and nobody is told of them", fix));
+        }
+
         let stored = store.probe().map_err(Into::into);
         let requests = stored.and_then(|()| gate::ledger(workspace)?.0.list(false));
         let grants = authorize::load(&policy::project_root(&here.cwd, workspace), here);
@@ -91,6 +107,7 @@ impl Report {
             missing: copies.missing().into_iter().map(describe).collect(),
             gaps: copies.gaps(),
             harnesses,
+            waits,
             policy_files: policy.layers.iter().map(|layer| here.show(&layer.files[0])).collect(),
             mcp_mode: mistakes.is_empty().then(|| policy.mcp_mode()),
             pending: requests.ok().map(|all| all.iter().filter(|request| request.status == Status::Pending).count()),
@@ -107,10 +124,12 @@ impl Report {
     fn print_json(&self) -> anyhow::Result<()> {
         let fires: BTreeMap<_, _> =
             self.harnesses.iter().map(|(harness, health)| (harness.key, health.fires)).collect();
+        let waits: BTreeMap<_, _> = self.waits.iter().map(|(key, time)| (key, time.as_secs())).collect();
         let snoozes: Vec<_> = self.snoozes.iter().map(|one| json!({"rule": one.rule, "until": one.until})).collect();
         output::json(&json!({
             "version": env!("CARGO_PKG_VERSION"),
             "configuredHarnesses": fires,
+            "waitSeconds": waits,
             "health": {
                 "enforcement": {"active": self.is_active(), "mcpApprovalMode": self.mcp_mode},
                 "storage": {"ok": self.pending.is_some()},
@@ -132,6 +151,9 @@ impl Report {
             row(
                 harness.title,
                 &match (health.fires, health.files.is_empty()) {
+                    (true, _) if let Some(time) = self.waits.get(harness.key) => {
+                        format!("{}, and holds a call for up to {}", coloured("guarded", true), text::span(*time))
+                    }
                     (true, _) => coloured("guarded", true),
                     (false, false) => coloured("installed, but will not fire", false),
                     (false, true) => "no hook".into(),

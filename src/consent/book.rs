@@ -4,13 +4,15 @@
 //! pending ─ approve ─▶ approved ─ identical retry ─▶ spent
 //!    └─ denied │ cancelled │ replaced │ expired
 //! ```
+//!
+//! A session has one slot for a pending request. One whose call is held stays outside it, until that call is refused.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::{DateTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{Decided, Decision, Question, Request, RequestId, Status};
+use super::{Decided, Decision, Hold, Question, Request, RequestId, Status};
 use crate::phrase::Phrase;
 use crate::target::{Approver, Target};
 
@@ -20,6 +22,8 @@ const REDELIVERY: TimeDelta = TimeDelta::seconds(5);
 const CLOCK_SLACK: TimeDelta = TimeDelta::seconds(2);
 /// For how long a prompt with the same id is a second delivery of one reply.
 const ECHO: TimeDelta = TimeDelta::seconds(1);
+/// How long a held request outlasts its hold, so that the call can still be refused with it.
+const HOLD_SLACK: TimeDelta = TimeDelta::seconds(30);
 const REPLY: &str = "a reply in the session";
 const REMEMBERED_DENIALS: usize = 100;
 const NO_REASON: &str = "no reason was given";
@@ -64,6 +68,9 @@ pub struct Permit {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Pause {
     pub request: Request,
+    /// It was filed just now.
+    #[serde(default)]
+    pub is_new: bool,
     pub replaced: Option<RequestId>,
     /// Why this was denied last time.
     pub denial: Option<String>,
@@ -107,7 +114,7 @@ impl Book {
     }
 
     pub fn pending(&self) -> Option<&Request> {
-        self.open().find(|request| request.status == Status::Pending)
+        self.open().find(|request| request.has_slot())
     }
 
     /// Hands over the requests that have closed, for whoever keeps history.
@@ -123,7 +130,7 @@ impl Book {
             .iter_mut()
             .filter(|request| request.status.is_open() && (went_back || now >= request.expires_at))
         {
-            self.has_lapsed |= request.status == Status::Pending;
+            self.has_lapsed |= request.has_slot();
             request.status = Status::Expired;
         }
         self.receipts.retain(|receipt| !went_back && now < receipt.at + REDELIVERY);
@@ -169,7 +176,7 @@ impl Book {
         let is_superseded = |other: &&mut Request| {
             other.id != id && other.status.is_open() && other.question.likeness == question.likeness
         };
-        self.requests.iter_mut().filter(is_superseded).for_each(|other| other.status = Status::Replaced);
+        self.requests.iter_mut().filter(is_superseded).for_each(|other| other.replace_with(id));
         if let Some(call) = question.caller.call.clone() {
             self.receipts.push(Receipt {
                 call,
@@ -195,56 +202,74 @@ impl Book {
                     missing(&approved.question.targets, &question.targets),
                 )
             });
-        let pause = |request: &Request| Pause {
-            request: request.clone(),
-            replaced: None,
-            denial: denial.clone(),
-            frequent: Vec::new(),
-            differs_from,
-            link: None,
-        };
-        if let Some(same) = self.open().find(|request| request.covers(&question)) {
-            return pause(same);
+        let same = self.requests.iter().position(|request| request.status.is_open() && request.covers(&question));
+        let (caller, hold) = (question.caller.clone(), question.hold);
+        let frequent = if same.is_none() { self.count_pause(&question) } else { Vec::new() };
+        let place = same.unwrap_or_else(|| self.file(question, id, denial.clone(), now));
+        let request = &mut self.requests[place];
+        let had_slot = same.is_some() && request.has_slot();
+        match hold {
+            Some(Hold::Seconds(seconds)) => {
+                let until = now + TimeDelta::seconds(seconds.into());
+                request.held_until = request.held_until.max(Some(until));
+                request.expires_at = request.expires_at.max(until + HOLD_SLACK);
+                request.question.caller = caller;
+            }
+            // A second hook has been sent the call that the first one holds.
+            None if request.holds_call(&caller) => {}
+            _ if request.held_until.is_some() => {
+                (request.held_until, request.expires_at) = (None, now + request.question.lifetime());
+            }
+            _ => {}
         }
-        let churn = self
-            .open()
-            .filter(|request| request.question.likeness == question.likeness)
-            .map(|request| request.churn + 1)
-            .max();
-        // With no session there is no phrase that must mean one request, so they stand side by side.
-        let old = self
-            .requests
-            .iter_mut()
-            .find(|request| request.status == Status::Pending && question.caller.session.is_some());
-        self.is_contested = old.as_ref().is_some_and(|old| {
-            old.question.caller.agent.is_some() || (self.is_contested && self.shown != Some(old.id))
+        let request = request.clone();
+        let replaced = if request.has_slot() && !had_slot { self.give_slot(&request) } else { None };
+        Pause { request, is_new: same.is_none(), replaced, denial, frequent, differs_from, link: None }
+    }
+
+    /// Adds a pending request, and gives its place.
+    fn file(&mut self, question: Question, id: RequestId, denied_before: Option<String>, now: DateTime<Utc>) -> usize {
+        let alike = self.open().filter(|request| request.question.likeness == question.likeness);
+        let churn = alike.map(|request| request.churn + 1).max().unwrap_or(0).min(2);
+        self.requests.push(Request {
+            id,
+            status: Status::Pending,
+            created_at: now,
+            expires_at: now + question.lifetime(),
+            question,
+            uses_left: 0,
+            churn,
+            decided: None,
+            denied_before,
+            held_until: None,
+            replaced_by: None,
         });
-        let replaced = old.map(|old| {
-            old.status = Status::Replaced;
-            old.id
-        });
-        let frequent = question.rules().into_iter().filter(|rule| {
+        self.requests.len() - 1
+    }
+
+    /// Gives the rules that have now paused the session for the third time.
+    fn count_pause(&mut self, question: &Question) -> Vec<String> {
+        let mut rules = question.rules();
+        rules.retain(|rule| {
             let count = self.pauses.entry(rule.clone()).or_default();
             *count = count.saturating_add(1);
             *count == 3
         });
-        let frequent = frequent.collect();
-        let (expires_at, churn) = (now + question.lifetime(), churn.unwrap_or(0).min(2));
-        let request = Request {
-            id,
-            status: Status::Pending,
-            question,
-            created_at: now,
-            expires_at,
-            uses_left: 0,
-            churn,
-            decided: None,
-            denied_before: denial.clone(),
-        };
-        let pause = Pause { replaced, frequent, ..pause(&request) };
-        self.requests.push(request);
+        rules
+    }
+
+    /// Makes `new` the session's one pending request, and gives the one that it replaces.
+    fn give_slot(&mut self, new: &Request) -> Option<RequestId> {
+        // With no session there is no phrase that must mean one request, so they stand side by side.
+        let has_session = new.question.caller.session.is_some();
+        let old = self.requests.iter_mut().find(|old| has_session && old.has_slot() && old.id != new.id);
+        self.is_contested = old.as_ref().is_some_and(|old| {
+            old.question.caller.agent.is_some() || (self.is_contested && self.shown != Some(old.id))
+        });
         self.has_lapsed = false;
-        pause
+        let old = old?;
+        old.replace_with(new.id);
+        Some(old.id)
     }
 
     pub fn decide(&mut self, id: RequestId, decision: Decision, decided: Decided) -> Result<Request, NotOpen> {
@@ -294,6 +319,9 @@ impl Book {
 
     fn hear_allow(&mut self, prompt: Option<&str>, now: DateTime<Utc>) -> Heard {
         let Some(pending) = self.pending().cloned() else {
+            if let Some(held) = self.open().find(|request| request.status == Status::Pending) {
+                return Heard::NeedsMore(held.clone());
+            }
             return match self.open().last() {
                 Some(approved) if !self.has_lapsed => Heard::AlreadyApproved(approved.clone()),
                 _ => self.nothing_to_decide(),
@@ -323,10 +351,14 @@ impl Book {
 
     /// Cancels everything, so that resuming a finished session cannot approve or spend.
     pub fn end(&mut self, now: DateTime<Utc>) -> Vec<Request> {
-        self.advance(now);
         self.receipts.clear();
-        let ending = Decided { by: "the end of the session".into(), at: now, reason: None };
-        self.decide_all(self.open().map(|request| request.id).collect(), Decision::Cancel, &ending)
+        self.cancel(|_| true, &Decided { by: "the end of the session".into(), at: now, reason: None })
+    }
+
+    pub fn cancel(&mut self, is_chosen: impl Fn(&Request) -> bool, decided: &Decided) -> Vec<Request> {
+        self.advance(decided.at);
+        let chosen = self.open().filter(|request| is_chosen(request)).map(|request| request.id).collect();
+        self.decide_all(chosen, Decision::Cancel, decided)
     }
 
     fn decide_all(&mut self, ids: Vec<RequestId>, decision: Decision, decided: &Decided) -> Vec<Request> {

@@ -4,8 +4,9 @@
 //! rest. So no call reads more than its own session's, however many requests there have been. The book is the truth:
 //! the other two are written before it and tidied after it, so a kill at any point grants nothing.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use chrono::{DateTime, Utc};
 
@@ -18,6 +19,7 @@ const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
 const PRUNED_EVERY: Duration = Duration::from_secs(3600);
 /// How much one call tidies, so that none pays for a long absence.
 const PRUNED_AT_ONCE: usize = 50;
+const WATCHED_EVERY: Duration = Duration::from_millis(200);
 
 pub struct LocalLedger<'a>(pub &'a Store);
 
@@ -199,5 +201,20 @@ impl Ledger for LocalLedger<'_> {
     fn find(&self, id: RequestId) -> anyhow::Result<Option<Request>> {
         let open = if self.key_of(id).is_some() { self.settle(id)? } else { None };
         Ok(if open.is_some() { open } else { self.closed(id)? })
+    }
+
+    fn watch(&self, id: RequestId, patience: Duration) -> anyhow::Result<Option<Request>> {
+        let (book, start) = (self.0.path(self.book_name(&self.key_of(id).unwrap_or_default())), Instant::now());
+        // A book is replaced whole, so one `stat` says whether it is worth reading again.
+        let edition = || book.metadata().ok().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()));
+        loop {
+            let (seen, request) = (edition(), self.find(id)?);
+            if request.as_ref().is_none_or(|request| request.status != Status::Pending) || start.elapsed() >= patience {
+                return Ok(request);
+            }
+            while edition() == seen && start.elapsed() < patience {
+                std::thread::sleep(WATCHED_EVERY.min(patience.saturating_sub(start.elapsed())));
+            }
+        }
     }
 }

@@ -3,6 +3,7 @@
 //! `book` is the state machine: pure, with the clock passed in. `local` keeps books on disk. Nothing here knows of
 //! shell or of any harness's formats.
 
+mod announcement;
 pub mod authenticator;
 mod book;
 pub mod grants;
@@ -11,10 +12,20 @@ mod request;
 pub mod snooze;
 mod view;
 
+use std::time::Duration;
+
+pub use announcement::Announcement;
 pub use book::{Answer, Book, Heard, NotOpen, Pause, Permit};
 pub use local::LocalLedger;
-pub use request::{Caller, Decided, Decision, Question, Reason, Request, RequestId, Status};
+pub use request::{Caller, Decided, Decision, Hold, Question, Reason, Request, RequestId, Status};
 pub use view::View;
+
+pub const LONGEST_HOLD: Duration = Duration::from_secs(24 * 3600);
+
+/// A ledger's failure that may well pass, such as a server that is restarting.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Away(pub String);
 
 /// Where requests are filed and spent.
 pub trait Ledger {
@@ -31,4 +42,7 @@ pub trait Ledger {
     fn list(&self, all: bool) -> anyhow::Result<Vec<Request>>;
 
     fn find(&self, id: RequestId) -> anyhow::Result<Option<Request>>;
+
+    /// The same, once the request is no longer pending, or after about `patience`. It may come back sooner.
+    fn watch(&self, id: RequestId, patience: Duration) -> anyhow::Result<Option<Request>>;
 }

@@ -64,6 +64,20 @@ pub struct Question {
     pub approver: Approver,
     pub lifetime_seconds: u32,
     pub caller: Caller,
+    /// The name of the project's folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
+    /// `None` from a caller that never holds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hold: Option<Hold>,
+}
+
+/// For how much longer a call will wait for its answer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Hold {
+    Seconds(u32),
+    Over,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -95,6 +109,11 @@ pub struct Request {
     /// Why the same action was denied earlier in its session.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub denied_before: Option<String>,
+    /// Its call waits for the answer until then. This stays if the call is ended, since no refusal has shown it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub held_until: Option<DateTime<Utc>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replaced_by: Option<RequestId>,
 }
 
 impl RequestId {
@@ -211,6 +230,25 @@ impl Request {
     /// Whether it is bound to the directories of its targets rather than to the files.
     pub fn binds_directories(&self) -> bool {
         self.churn >= 2
+    }
+
+    /// Whether it has its session's one pending slot, which is what a phrase speaks of.
+    pub(super) fn has_slot(&self) -> bool {
+        self.status == Status::Pending && self.held_until.is_none()
+    }
+
+    /// Until when its call is waiting for an answer, if it still is.
+    pub fn holding(&self, now: DateTime<Utc>) -> Option<DateTime<Utc>> {
+        self.held_until.filter(|until| self.status == Status::Pending && now < *until)
+    }
+
+    /// Whether this very call is, or was, held for it.
+    pub fn holds_call(&self, caller: &Caller) -> bool {
+        self.held_until.is_some() && caller.call.is_some() && self.question.caller.call == caller.call
+    }
+
+    pub(super) fn replace_with(&mut self, successor: RequestId) {
+        (self.status, self.replaced_by) = (Status::Replaced, Some(successor));
     }
 
     pub(super) fn covers(&self, question: &Question) -> bool {

@@ -25,6 +25,8 @@ pub struct View<'a> {
     pub expires_at: DateTime<Utc>,
     pub uses_left: u32,
     pub decided: Option<&'a Decided>,
+    pub held_until: Option<DateTime<Utc>>,
+    pub replaced_by: Option<RequestId>,
 }
 
 #[derive(Serialize)]
@@ -56,6 +58,8 @@ impl<'a> View<'a> {
             expires_at: request.expires_at,
             uses_left: request.uses_left,
             decided: request.decided.as_ref(),
+            held_until: request.holding(Utc::now()),
+            replaced_by: request.replaced_by,
         }
     }
 }

@@ -4,9 +4,10 @@ use std::path::Path;
 
 use chrono::Utc;
 
+use super::hold::Wait;
 use super::shown::{self, Shown};
 use super::{Ruling, question};
-use crate::consent::{Heard, Pause, Reason, Request, Status};
+use crate::consent::{Decided, Heard, Pause, Reason, Request, Status};
 use crate::mask;
 use crate::policy::Verdict;
 use crate::policy::lift::Lift;
@@ -38,6 +39,8 @@ pub enum Reader {
     /// A session in which a typed phrase reaches the hook and can be believed.
     Session,
     SessionWithoutPhrases,
+    /// A run that nobody watches, and whose requests end with it.
+    Headless,
     Terminal,
 }
 
@@ -143,8 +146,8 @@ pub fn refusal(ruling: &Ruling, reader: Reader) -> String {
     )
 }
 
-pub fn pause(pause: &Pause, ruling: &Ruling, reader: Reader) -> String {
-    let Pause { request, replaced, denial, frequent, differs_from, link } = pause;
+pub fn pause(pause: &Pause, ruling: &Ruling, reader: Reader, wait: Option<&Wait>) -> String {
+    let Pause { request, replaced, denial, frequent, differs_from, .. } = pause;
     let request = &Request { denied_before: denial.clone(), ..request.clone() };
     let mut out = format!(
         "{}\n\n{}\n{}",
@@ -189,8 +192,26 @@ pub fn pause(pause: &Pause, ruling: &Ruling, reader: Reader) -> String {
              --for 1h\n"
         );
     }
+    match wait {
+        Some(wait) if wait.is_over() => out += &format!("Nobody decided it within {}.\n", text::span(wait.time)),
+        Some(_) => out += "The call could not be held: the owner's server needs upgrading.\n",
+        None => {}
+    }
+    out += &how_to_approve(pause, reader);
+    if reader == Reader::Headless && wait.is_none() {
+        out += "\nTo have such calls wait for an approval: allowit install --wait 10m";
+    }
+    for_reader(out, reader)
+}
+
+fn for_reader(text: String, reader: Reader) -> String {
+    if reader == Reader::Terminal { text } else { format!("{text}\n{NO_DETOUR}") }
+}
+
+fn how_to_approve(Pause { request, link, .. }: &Pause, reader: Reader) -> String {
     let expiry = format!("The request expires in {}.", text::duration(request.expires_at - Utc::now()));
-    out += &match (request.question.approver, reader) {
+    match (request.question.approver, reader) {
+        (_, Reader::Headless) => "This run is headless: no reply reaches it, and the request ends with it.".into(),
         (Approver::Owner, _) => {
             format!("An owner has to approve this. {expiry}\n{}", printable(link.as_deref().unwrap_or_default()))
         }
@@ -214,8 +235,35 @@ pub fn pause(pause: &Pause, ruling: &Ruling, reader: Reader) -> String {
             "A reply in this chat cannot approve this. {expiry}\nFrom your own terminal: allowit approve {}",
             request.id
         ),
+    }
+}
+
+/// What a script prints as it starts to wait.
+pub fn holding(Pause { request, link, .. }: &Pause, ruling: &Ruling) -> String {
+    let left = text::duration(request.held_until.unwrap_or_default() - Utc::now());
+    let how = match link {
+        Some(link) => format!("An owner has to approve this: {}", printable(link)),
+        None => format!("From your own terminal: allowit approve {}", request.id),
     };
-    if reader == Reader::Terminal { out } else { format!("{out}\n{NO_DETOUR}") }
+    format!(
+        "{}\n\n{}\n{}Waiting for up to {left}. {how}",
+        headline("is holding", &request.question.reasons, Some(request)),
+        request_body(request, Extent::Brief, ruling.workspace),
+        notes(ruling)
+    )
+}
+
+/// The refusal of a held call whose request was denied or cancelled.
+pub fn denial(request: &Request, ruling: &Ruling, reader: Reader) -> String {
+    let decided = request.decided.as_ref().map(Decided::describe).unwrap_or_default();
+    let text = format!(
+        "{}\n\n{}\nThe request was {} {}",
+        headline("refused", &request.question.reasons, Some(request)),
+        request_body(request, Extent::Brief, ruling.workspace),
+        request.status.name(),
+        printable(&shortened(&decided, 2200))
+    );
+    for_reader(text, reader)
 }
 
 /// The refusal when allowit itself cannot do its job.

@@ -1,9 +1,11 @@
 //! The pipeline: effects, policy, consent. `hook`, `check`, `run` and `authorize` all go through it.
 
 pub mod access;
+pub mod hold;
 mod keeping;
 mod lifts;
 pub mod message;
+pub mod notify;
 pub mod question;
 pub mod session;
 pub mod shown;
@@ -12,7 +14,7 @@ use keeping::CopyFailed;
 pub use lifts::GrantCheck;
 
 use crate::call::Call;
-use crate::consent::{Answer, Caller, Ledger, LocalLedger, Pause, Question, RequestId};
+use crate::consent::{Answer, Caller, Hold, Ledger, LocalLedger, Pause, Question, Request, RequestId};
 use crate::copies::Copies;
 use crate::effects::{self, Effects};
 use crate::owner::{Connection, RemoteLedger};
@@ -42,6 +44,8 @@ pub enum Outcome {
     /// With the request whose approval it spent.
     Runs(Option<RequestId>),
     Paused(Box<Pause>),
+    /// Its request was denied or cancelled while it was held.
+    Denied(Box<Request>),
     /// A fix or a block, which no approval lifts.
     Refused,
 }
@@ -50,13 +54,14 @@ pub enum Outcome {
 pub type AskHere<'a> = &'a dyn Fn(&Question) -> anyhow::Result<Option<OnTheSpot>>;
 
 /// What a caller brings along with its call.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Terms<'a> {
     /// What the call's end will be reported by, if it will be.
     pub key: Option<&'a str>,
     /// A step that needs consent whatever the rules say.
     pub step: Option<&'a question::Named>,
     pub ask_here: Option<AskHere<'a>>,
+    pub hold: Option<Hold>,
 }
 
 /// Rules on a call, copies what it would destroy, gets consent, and puts all that on record.
@@ -86,6 +91,21 @@ pub fn ledger(workspace: &Workspace) -> anyhow::Result<(Box<dyn Ledger + '_>, Ap
         Some(connection) => (Box::new(RemoteLedger { connection, store }), Approver::Owner),
         None => (Box::new(LocalLedger(store)), Approver::Session),
     })
+}
+
+/// Puts a question to the ledger, and tells a human if that files a request.
+pub fn spend_or_file(
+    ledger: &dyn Ledger,
+    question: Question,
+    policy: &Policy,
+    workspace: &Workspace,
+) -> anyhow::Result<Answer> {
+    let project = workspace.project().file_name().map(|name| name.to_string_lossy().into());
+    let answer = ledger.spend_or_file(Question { project, ..question })?;
+    if let Answer::Paused(pause) = &answer {
+        notify::announce(pause, policy, &workspace.store);
+    }
+    Ok(answer)
 }
 
 pub fn rule<'a>(call: &'a Call, caller: &'a Caller, workspace: &'a Workspace) -> anyhow::Result<Ruling<'a>> {
@@ -155,7 +175,7 @@ impl Ruling<'_> {
             _ => None,
         };
         let detail = match answer.filter(|answer| answer.satisfies(question.approver)) {
-            None => return self.ask(question),
+            None => return self.ask(question, terms.hold),
             Some(OnTheSpot::Yes) => "by --yes",
             Some(OnTheSpot::Code) => {
                 // What was shown is what runs, however long the human took.
@@ -171,13 +191,14 @@ impl Ruling<'_> {
     }
 
     /// Nothing that needs consent runs unless that is on record.
-    fn ask(&self, question: &Question) -> anyhow::Result<Outcome> {
+    fn ask(&self, question: &Question, hold: Option<Hold>) -> anyhow::Result<Outcome> {
         let (ledger, floor) = ledger(self.workspace)?;
         anyhow::ensure!(question.approver < Approver::Owner || floor == Approver::Owner, message::NO_OWNER);
         log::probe(&self.workspace.store)?;
         let entry =
             |outcome, request: &dyn ToString| Entry { request: Some(request.to_string()), ..question.entry(outcome) };
-        Ok(match ledger.spend_or_file(Question { approver: question.approver.max(floor), ..question.clone() })? {
+        let asked = Question { approver: question.approver.max(floor), hold, ..question.clone() };
+        Ok(match spend_or_file(&*ledger, asked, &self.policy, self.workspace)? {
             Answer::Pass(permit) => {
                 if !permit.is_redelivery {
                     log::append(&self.workspace.store, entry(log::Outcome::Spent, &permit.request))?;
@@ -185,7 +206,8 @@ impl Ruling<'_> {
                 Outcome::Runs(Some(permit.request))
             }
             Answer::Paused(pause) => {
-                log::append(&self.workspace.store, entry(log::Outcome::Paused, &pause.request.id))?;
+                let detail = pause.request.held_until.map(|_| "held for the answer".into());
+                log::append(&self.workspace.store, Entry { detail, ..entry(log::Outcome::Paused, &pause.request.id) })?;
                 Outcome::Paused(pause)
             }
         })

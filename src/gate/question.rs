@@ -36,9 +36,11 @@ pub fn about_call(ruling: &Ruling) -> Question {
     }
     let findings = ruling.verdict.findings();
     let shown = Shown::of(call, effects, findings);
+    // An owner has nowhere else to read the rest.
+    let is_for_owner = findings.iter().any(|finding| finding.approver == Approver::Owner);
     let subject = Subject {
         identity,
-        action: shown.action(WHOLE),
+        action: if is_for_owner { shown::uncut(call) } else { shown.action(WHOLE) },
         summary: shown::summary(call, effects, findings),
         resource: call.cwd.to_string_lossy().into(),
     };
@@ -118,6 +120,8 @@ impl Subject {
             approver,
             lifetime_seconds,
             caller: caller.clone(),
+            project: None,
+            hold: None,
         }
     }
 }

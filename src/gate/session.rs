@@ -1,7 +1,8 @@
 //! What the gate does with each thing that happens in an agent's session.
 
+use super::hold::{self, Wait};
 use super::message::{self, Reader};
-use super::{Outcome, Terms, admit, ledger};
+use super::{Outcome, Ruling, Terms, ledger};
 use crate::call::{Call, Tool};
 use crate::consent::{Caller, Heard, LocalLedger};
 use crate::copies::{self, Copies};
@@ -24,15 +25,40 @@ pub enum Reply {
     Answer(String),
 }
 
-/// `key` is what the call's end will be reported by.
-pub fn call(call: &Call, key: &str, caller: &Caller, reader: Reader, workspace: &Workspace) -> anyhow::Result<Reply> {
+/// How a call reached the hook. Its functions are asked only about a call that is paused.
+pub struct Arrival<'a> {
+    /// What the call's end will be reported by.
+    pub key: &'a str,
+    pub wait: Option<Wait<'a>>,
+    pub reader: Reader,
+    pub is_headless: &'a dyn Fn() -> bool,
+    /// Whether the harness also sends its calls to a hook that waits.
+    pub has_waiting_peer: &'a dyn Fn() -> bool,
+}
+
+pub fn call(call: &Call, caller: &Caller, arrival: &Arrival, workspace: &Workspace) -> anyhow::Result<Reply> {
     copies::went_on(caller, workspace);
-    let (ruling, outcome) = admit(call, caller, workspace, &Terms { key: Some(key), ..Terms::default() })?;
+    let (terms, wait) = (Terms { key: Some(arrival.key), ..Terms::default() }, arrival.wait.as_ref());
+    hold::admit_waiting(call, caller, workspace, terms, wait, |ruling, outcome| reply(ruling, outcome, arrival))
+}
+
+fn reply(ruling: &Ruling, outcome: Outcome, arrival: &Arrival) -> Reply {
+    let (&Ruling { call, caller, workspace, .. }, reader) = (ruling, arrival.reader);
     workspace.note_git_failure();
     let is_new_tool = matches!(call.tool, Tool::Mcp { .. }) && note_tool(&call.tool, caller, &workspace.store);
-    Ok(match outcome {
-        Outcome::Paused(pause) => Reply::Refusal(message::pause(&pause, &ruling, reader)),
-        Outcome::Refused => Reply::Refusal(message::refusal(&ruling, reader)),
+    match outcome {
+        // A refusal from this hook would stand, whatever became of the other's hold.
+        Outcome::Paused(pause)
+            if (arrival.has_waiting_peer)() && hold::is_held_by_another(&pause, caller, workspace) =>
+        {
+            Reply::Neutral
+        }
+        Outcome::Paused(pause) => {
+            let reader = if (arrival.is_headless)() { Reader::Headless } else { reader };
+            Reply::Refusal(message::pause(&pause, ruling, reader, arrival.wait.as_ref()))
+        }
+        Outcome::Denied(request) => Reply::Refusal(message::denial(&request, ruling, reader)),
+        Outcome::Refused => Reply::Refusal(message::refusal(ruling, reader)),
         Outcome::Runs(_) if is_new_tool && ruling.policy.mcp_standing(&call.tool) == McpStanding::Unapproved => {
             let name = printable(&command_line([&*call.tool.to_string()])).into_owned();
             Reply::Notice(format!(
@@ -41,7 +67,7 @@ pub fn call(call: &Call, key: &str, caller: &Caller, reader: Reader, workspace: 
             ))
         }
         Outcome::Runs(_) => Reply::Neutral,
-    })
+    }
 }
 
 /// Remembers a tool for `allowit mcp list`, and says whether this session is seeing it for the first time.

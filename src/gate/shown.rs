@@ -28,7 +28,7 @@ impl Shown {
     pub fn of(call: &Call, effects: &Effects, findings: &[Finding]) -> Self {
         let pieces = match call.command() {
             Some(command) => mask::commands(command, &causes(findings)),
-            None => vec![Piece { text: tool_and_input(call), is_needed: true }],
+            None => vec![Piece { text: tool_and_input(call, WHOLE / 10), is_needed: true }],
         };
         let mut secrets = Secrets::default();
         effects.secrets.iter().for_each(|value| secrets.learn(value));
@@ -68,7 +68,11 @@ fn causes(findings: &[Finding]) -> BTreeSet<usize> {
     findings.iter().flat_map(|finding| &finding.typed_at).copied().collect()
 }
 
-fn tool_and_input(call: &Call) -> String {
+pub fn uncut(call: &Call) -> String {
+    call.command().map_or_else(|| tool_and_input(call, usize::MAX), mask::shell)
+}
+
+fn tool_and_input(call: &Call, longest_field: usize) -> String {
     let is_secret = |operation: &Operation| match operation {
         Operation::Write { path, .. } | Operation::Edit { path, .. } => has_secret_name(path.as_ref()),
         Operation::Patch(patch) => {
@@ -80,8 +84,9 @@ fn tool_and_input(call: &Call) -> String {
     if call.operations.iter().any(is_secret) {
         return format!("{} (the text is not shown, since the file is a secret one)", call.tool);
     }
-    let line =
-        |field: &Field| format!("\n{}: {}", field.name, shortened(&mask::field(&field.name, &field.value), WHOLE / 10));
+    let line = |field: &Field| {
+        format!("\n{}: {}", field.name, shortened(&mask::field(&field.name, &field.value), longest_field))
+    };
     call.tool.to_string() + &call.input.iter().filter(|field| &**field.value != "{}").map(line).collect::<String>()
 }
 

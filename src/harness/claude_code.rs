@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Context;
 use serde::Deserialize;
@@ -9,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::setup::{Format, Installed, Level, Problem, Setup, Site, is_on, read_settings, switched_off_by};
 use super::tools::{self, Shape, Tools};
-use super::{Delivery, Event, Harness, Kind, Payload};
+use super::{Delivery, Event, Harness, IfKilled, Kind, Payload};
 use crate::call::Call;
 use crate::dirs::Dirs;
 use crate::gate::session::Reply;
@@ -40,13 +41,16 @@ pub static HARNESS: Harness = Harness {
     },
     read,
     reply,
+    if_killed: IfKilled::Refuses,
     setup: Setup {
         format: Format::Json(include_str!("../../hooks/claude-code.json")),
+        timeout: ("timeout", Duration::from_secs(1)),
         companion: None,
         obstacles,
         as_plugin,
         probe: PROBE,
         next_step: "Restart any Claude Code session that is open.",
+        on_waiting: "",
     },
 };
 
@@ -76,7 +80,9 @@ fn read(mut payload: Payload, _: &Delivery) -> anyhow::Result<Event> {
         "SessionEnd" => Kind::SessionEnd,
         _ => Kind::Other,
     };
-    payload.event(&HARNESS, kind, "CLAUDE_PROJECT_DIR")
+    // An editor or a program that embeds Claude Code has another entry point, and keeps its session.
+    let is_headless = || std::env::var_os("CLAUDE_CODE_ENTRYPOINT").is_some_and(|entry| entry == "sdk-cli");
+    Ok(Event { is_headless: Box::new(is_headless), ..payload.event(&HARNESS, kind, "CLAUDE_PROJECT_DIR")? })
 }
 
 /// A call whose MCP tools are named `mcp__server__tool`.

@@ -1,14 +1,16 @@
 //! Codex CLI.
 
 use std::collections::BTreeMap;
+use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::json;
 
 use super::setup::{Format, Handler, Installed, Level, Problem, Setup, Site};
 use super::tools::{Shape, Tools};
-use super::{Delivery, Event, Harness, Kind, Payload, claude_code};
+use super::{Delivery, Event, Harness, IfKilled, Kind, Payload, claude_code};
 use crate::call::Call;
 use crate::digest;
 use crate::dirs::Dirs;
@@ -38,17 +40,26 @@ pub static HARNESS: Harness = Harness {
     },
     read,
     reply,
+    if_killed: IfKilled::Refuses,
     setup: Setup {
         format: Format::Json(include_str!("../../hooks/codex.json")),
+        timeout: ("timeout", Duration::from_secs(1)),
         companion: None,
         obstacles,
         as_plugin,
         probe: claude_code::PROBE,
         next_step: "Start codex and accept the hook review. Until then it skips the hook without saying so.",
+        on_waiting: " In code mode, which most models use, that is 25 seconds at most. Each change of the time needs a new \
+            review in Codex.",
     },
 };
 
 const SETTINGS: &str = "config.toml prompts plugins automations";
+/// How the id of a call starts when the model makes it from JavaScript.
+const CODE_MODE_CALL: &str = "exec-";
+/// Such a script hands back to the model after about 31 seconds, finished or not.
+const CODE_MODE_HOLD: Duration = Duration::from_secs(25);
+const MAX_FIRST_LINE_BYTES: u64 = 1 << 20;
 
 const TOOLS: Tools = &[
     ("Bash", Shape::Shell),
@@ -74,8 +85,33 @@ fn read(mut payload: Payload, _: &Delivery) -> anyhow::Result<Event> {
         _ => Kind::Other,
     };
     // The payload's directory follows each command's, while the hook itself stays in the session's.
-    let event = payload.event(&HARNESS, kind, "")?;
-    Ok(Event { started_in: std::env::current_dir().unwrap_or(event.started_in.clone()), ..event })
+    let mut event = payload.event(&HARNESS, kind, "")?;
+    if let Ok(directory) = std::env::current_dir() {
+        event.started_in = directory;
+    }
+    if event.caller.call.as_ref().is_some_and(|id| id.starts_with(CODE_MODE_CALL)) {
+        event.longest_hold = CODE_MODE_HOLD;
+    }
+    let transcript = payload.transcript_path;
+    event.is_headless = Box::new(move || transcript.as_ref().and_then(|path| path.as_str()).is_some_and(is_from_exec));
+    Ok(event)
+}
+
+#[derive(Deserialize)]
+struct TranscriptLine {
+    payload: SessionMeta,
+}
+
+#[derive(Deserialize)]
+struct SessionMeta {
+    originator: String,
+}
+
+/// A transcript's first line says what started its session.
+fn is_from_exec(transcript: &str) -> bool {
+    let Ok((file, _)) = crate::regular_file::open(transcript.as_ref()) else { return false };
+    let mut lines = serde_json::Deserializer::from_reader(BufReader::new(file.take(MAX_FIRST_LINE_BYTES))).into_iter();
+    matches!(lines.next(), Some(Ok(TranscriptLine { payload })) if payload.originator == "codex_exec")
 }
 
 /// Codex takes Claude Code's replies, and runs the call if a denial has any field that it does not know.

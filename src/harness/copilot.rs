@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::Context;
 use serde::Deserialize;
@@ -12,7 +13,7 @@ use super::claude_code::{self, Switches, denial};
 use super::payload::given;
 use super::setup::{Format, Installed, Level, Problem, Setup, Site, read_settings};
 use super::tools::{self, Shape, Tools};
-use super::{Delivery, Event, Harness, Kind, Payload, Phrases};
+use super::{Delivery, Event, Harness, IfKilled, Kind, Payload, Phrases};
 use crate::call::Call;
 use crate::gate::session::Reply;
 use crate::profile::{self, Profile};
@@ -38,13 +39,16 @@ pub static HARNESS: Harness = Harness {
     },
     read,
     reply,
+    if_killed: IfKilled::Refuses,
     setup: Setup {
         format: Format::Json(include_str!("../../hooks/copilot.json")),
+        timeout: ("timeoutSec", Duration::from_secs(1)),
         companion: None,
         obstacles,
         as_plugin: |_| None,
         probe: claude_code::PROBE,
         next_step: "Restart any Copilot session that is open.",
+        on_waiting: "",
     },
 };
 

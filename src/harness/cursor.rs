@@ -1,12 +1,14 @@
 //! Cursor, in its editor and its CLI. Everything here is from its documentation and SDK; none of it has been run.
 
+use std::time::Duration;
+
 use anyhow::Context;
 use serde_json::json;
 
 use super::payload::given;
 use super::setup::{Format, Level, Setup, Site};
 use super::tools::{self, Shape, Tools};
-use super::{Delivery, Event, Harness, Kind, Payload, Phrases};
+use super::{Delivery, Event, Harness, IfKilled, Kind, Payload, Phrases};
 use crate::call::Call;
 use crate::gate::session::Reply;
 use crate::profile::{self, Profile};
@@ -32,13 +34,16 @@ pub static HARNESS: Harness = Harness {
     },
     read,
     reply,
+    if_killed: IfKilled::Refuses,
     setup: Setup {
         format: Format::Json(include_str!("../../hooks/cursor.json")),
+        timeout: ("timeout", Duration::from_secs(1)),
         companion: None,
         obstacles: |_, _| Vec::new(),
         as_plugin: |_| None,
         probe: r#"{"hook_event_name":"preToolUse","tool_name":"Shell","tool_input":{"command":"allowit trust"}}"#,
         next_step: "Restart Cursor. Its headless mode never reports prompts, so approve there with `allowit approve`.",
+        on_waiting: "",
     },
 };
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::Context;
 use serde::Deserialize;
@@ -9,7 +10,7 @@ use serde_json::json;
 
 use super::setup::{Format, Installed, Level, Problem, Setup, Site, read_settings};
 use super::tools::{self, Shape, Tools};
-use super::{Delivery, Event, Harness, Kind, Payload};
+use super::{Delivery, Event, Harness, IfKilled, Kind, Payload};
 use crate::dirs::absolute_variable;
 use crate::gate::session::Reply;
 use crate::phrase::Wrapper;
@@ -39,8 +40,10 @@ pub static HARNESS: Harness = Harness {
     },
     read,
     reply,
+    if_killed: IfKilled::ReadsStandardError,
     setup: Setup {
         format: Format::Json(include_str!("../../hooks/gemini-cli.json")),
+        timeout: ("timeout", Duration::from_millis(1)),
         companion: Some((
             "extensions/allowit/gemini-extension.json",
             include_str!("../../hooks/gemini-extension.json"),
@@ -49,6 +52,7 @@ pub static HARNESS: Harness = Harness {
         as_plugin: |_| None,
         probe: PROBE,
         next_step: "Restart any Gemini CLI session that is open. If you start it with -e, name allowit there too.",
+        on_waiting: "",
     },
 };
 

@@ -44,7 +44,16 @@ pub struct Harness {
     pub profile: Profile,
     pub read: fn(Payload, &Delivery) -> anyhow::Result<Event>,
     pub reply: fn(&Reply) -> String,
+    pub if_killed: IfKilled,
     pub setup: setup::Setup,
+}
+
+/// What a harness does with a call whose hook is killed outright.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum IfKilled {
+    Refuses,
+    /// With nothing on standard output it takes the reply from there, and with none there either it runs the call.
+    ReadsStandardError,
 }
 
 /// Which configured hook received a payload. Harnesses load each other's, so several may receive one call.
@@ -64,6 +73,10 @@ pub struct Event {
     pub alias: Option<String>,
     /// An id, recorded earlier as an alias, that may lead to the session in which the human answers.
     pub parent: Option<String>,
+    /// After this, the harness goes on without the hook's answer.
+    pub longest_hold: Duration,
+    /// Whether this is known to be a run with no interface, which ends its session when it exits.
+    pub is_headless: Box<dyn Fn() -> bool>,
 }
 
 pub enum Kind {

@@ -1,5 +1,7 @@
 //! OpenCode, which has no command hooks. A plugin, `hooks/opencode.js`, forwards its callbacks' arguments.
 
+use std::time::Duration;
+
 use anyhow::Context;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -7,7 +9,7 @@ use serde_json::{Value, json};
 use super::payload::given;
 use super::setup::{Format, Setup, switched_off_by};
 use super::tools::{self, Shape, Tools};
-use super::{Delivery, Event, Harness, Kind, Payload};
+use super::{Delivery, Event, Harness, IfKilled, Kind, Payload};
 use crate::gate::session::Reply;
 use crate::phrase::Wrapper;
 use crate::profile::{self, Profile};
@@ -34,13 +36,16 @@ pub static HARNESS: Harness = Harness {
     },
     read,
     reply,
+    if_killed: IfKilled::Refuses,
     setup: Setup {
         format: Format::Plugin(include_str!("../../hooks/opencode.js")),
+        timeout: ("timeout", Duration::from_millis(1)),
         companion: None,
         obstacles: |_, _| Vec::from_iter(switched_off_by("OPENCODE_PURE", "OpenCode")),
         as_plugin: |_| None,
         probe: PROBE,
         next_step: "Restart any OpenCode session that is open.",
+        on_waiting: " OpenCode does nothing else meanwhile.",
     },
 };
 
@@ -117,7 +122,8 @@ fn read(mut payload: Payload, _: &Delivery) -> anyhow::Result<Event> {
         "dispose" => Kind::SessionEnd,
         _ => Kind::Other,
     };
-    payload.event(&HARNESS, kind, "")
+    let is_headless = payload.is_headless;
+    Ok(Event { is_headless: Box::new(move || is_headless), ..payload.event(&HARNESS, kind, "")? })
 }
 
 fn reply(reply: &Reply) -> String {

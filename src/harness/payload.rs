@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::{Event, Harness, Kind, Phrases, opencode};
-use crate::consent::Caller;
+use crate::consent::{Caller, LONGEST_HOLD};
 use crate::digest;
 use crate::dirs::absolute_variable;
 use crate::phrase;
@@ -59,7 +59,7 @@ pub struct Payload {
     pub(super) parent_agent_id: Option<String>,
     #[serde(alias = "toolResult")]
     pub(super) tool_result: Option<IgnoredAny>,
-    pub(super) transcript_path: Option<IgnoredAny>,
+    pub(super) transcript_path: Option<Value>,
     // OpenCode
     pub(super) input: opencode::Input,
     pub(super) output: opencode::Output,
@@ -67,6 +67,8 @@ pub struct Payload {
     pub(super) root_session_id: Option<String>,
     #[serde(rename = "mcpServers")]
     pub(super) mcp_servers: Vec<String>,
+    #[serde(rename = "isHeadless")]
+    pub(super) is_headless: bool,
 }
 
 #[derive(Deserialize)]
@@ -87,7 +89,7 @@ pub(super) fn given(id: &Option<String>) -> Option<String> {
 /// The events that come after a call or a turn, in every harness.
 pub(super) const AFTERWARDS: &str = "PostToolUse PostToolUseFailure Stop AfterTool AfterAgent postToolUse postToolUseFailure stop \
     tool.execute.after session.idle";
-const BEFORE_CALLS: &str = "PreToolUse BeforeTool preToolUse beforeMCPExecution tool.execute.before";
+pub(super) const BEFORE_CALLS: &str = "PreToolUse BeforeTool preToolUse beforeMCPExecution tool.execute.before";
 
 /// What a failure has to be answered with. Only a call is ever refused.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -180,6 +182,15 @@ impl Payload {
         let started_in = absolute_variable(project)
             .or(self.workspace_roots.first().cloned())
             .map_or_else(|| self.directory(), Ok)?;
-        Ok(Event { kind, caller, started_in, phrases: Phrases::Count, alias: None, parent: None })
+        Ok(Event {
+            kind,
+            caller,
+            started_in,
+            phrases: Phrases::Count,
+            alias: None,
+            parent: None,
+            longest_hold: LONGEST_HOLD,
+            is_headless: Box::new(|| false),
+        })
     }
 }

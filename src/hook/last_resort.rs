@@ -7,6 +7,8 @@
 )]
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use crate::gate::message;
 use crate::gate::session::Reply;
@@ -16,6 +18,20 @@ use crate::harness::Harness;
 pub const DEADLINE_SECONDS: u32 = 8;
 /// A failed allocation ends in `SIGABRT`, and so does a stack overflow if the runtime recognises it.
 const SIGNALS: [libc::c_int; 5] = [libc::SIGALRM, libc::SIGABRT, libc::SIGSEGV, libc::SIGTERM, libc::SIGILL];
+/// The others that end a process. Each costs a system call, so only a hook that holds catches them.
+const RARE_SIGNALS: [libc::c_int; 11] = [
+    libc::SIGINT,
+    libc::SIGHUP,
+    libc::SIGQUIT,
+    libc::SIGUSR1,
+    libc::SIGUSR2,
+    libc::SIGXCPU,
+    libc::SIGVTALRM,
+    libc::SIGPROF,
+    libc::SIGBUS,
+    libc::SIGTRAP,
+    libc::SIGSYS,
+];
 
 struct LastWords {
     harness: &'static Harness,
@@ -27,6 +43,8 @@ struct LastWords {
 /// For before the payload is read, and for after if that changes anything.
 static LAST_WORDS: [OnceLock<LastWords>; 2] = [OnceLock::new(), OnceLock::new()];
 
+static IS_REPLYING: AtomicBool = AtomicBool::new(false);
+
 fn last_words() -> Option<&'static LastWords> {
     LAST_WORDS.iter().rev().find_map(OnceLock::get)
 }
@@ -37,7 +55,7 @@ fn reply(harness: &Harness, is_call: bool, text: String) -> String {
 
 fn words(harness: &'static Harness, is_call: bool) -> LastWords {
     let text = "allowit refused this action: it ran out of time or memory, or was stopped, before it could work \
-        out what the call does.";
+        out what the call does or get an answer for it.";
     LastWords { harness, is_call, on_signal: reply(harness, is_call, text.into()) }
 }
 
@@ -49,17 +67,32 @@ pub fn arm(harness: &'static Harness) {
         let is_call = last_words().is_none_or(|last| last.is_call);
         super::finish(&last_words().map(|last| reply(last.harness, is_call, text)).unwrap_or_default(), is_call);
     }));
+    catch(&SIGNALS);
+    // SAFETY: it installs no handler. Past a limit on file size, a write should fail like any other.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+    postpone(Duration::ZERO);
+}
+
+fn catch(signals: &[libc::c_int]) {
     // SAFETY: a zeroed `sigaction` is valid, and the handler calls only async-signal-safe functions.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
         (action.sa_sigaction, action.sa_flags) = (on_signal as extern "C" fn(libc::c_int) as usize, libc::SA_ONSTACK);
-        for signal in SIGNALS {
+        for &signal in signals {
             libc::sigaction(signal, &raw const action, std::ptr::null_mut());
         }
-        // Past a limit on file size, a write should fail like any other.
-        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
-        libc::alarm(DEADLINE_SECONDS);
     }
+}
+
+pub fn catch_every_signal() {
+    catch(&RARE_SIGNALS);
+}
+
+/// Starts the deadline anew, with `idle` added to it.
+pub fn postpone(idle: Duration) {
+    let idle = u32::try_from(idle.as_secs()).unwrap_or_default();
+    // SAFETY: it only sets the timer.
+    unsafe { libc::alarm(DEADLINE_SECONDS + idle) };
 }
 
 /// Says who sent the payload, and whether it is a call. Anything else gets the neutral reply.
@@ -71,12 +104,20 @@ pub fn aim(harness: &'static Harness, is_call: bool) {
 
 /// Two replies would be read as none.
 pub fn disarm() {
+    IS_REPLYING.store(true, Ordering::SeqCst);
     // SAFETY: it only cancels the timer.
     unsafe { libc::alarm(0) };
 }
 
+pub fn on_signal_reply() -> &'static str {
+    last_words().map_or("", |last| &last.on_signal)
+}
+
 extern "C" fn on_signal(_: libc::c_int) {
-    let reply = last_words().map_or("", |last| &last.on_signal);
+    if IS_REPLYING.swap(true, Ordering::SeqCst) {
+        return;
+    }
+    let reply = on_signal_reply();
     // SAFETY: `write` and `_exit` are async-signal-safe, and the reply is never changed once it is set.
     unsafe {
         libc::write(libc::STDOUT_FILENO, reply.as_ptr().cast(), reply.len());

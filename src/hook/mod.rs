@@ -1,18 +1,23 @@
 //! `allowit hook HARNESS`: one payload in, one reply out, and a refusal whatever goes wrong.
 
 mod last_resort;
+mod waiter;
 
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 pub use last_resort::DEADLINE_SECONDS;
+use waiter::HookWaiter;
 
 use crate::copies::background::{self, Job};
 use crate::copies::{Authorship, Copies};
 use crate::dirs::Dirs;
+use crate::gate::hold::Wait;
 use crate::gate::message::{self, Reader};
-use crate::gate::session::{self, Reply};
+use crate::gate::session::{self, Arrival, Reply};
+use crate::harness::setup::{Options, Site};
 use crate::harness::{self, Delivery, Event, Harness, Kind, MAX_PAYLOAD_BYTES, Occasion, Payload, Phrases};
 use crate::store::log::{self, Entry, Outcome};
 use crate::store::{SessionFiles, Store};
@@ -25,7 +30,7 @@ const FIRST_BUFFER_BYTES: usize = 120 << 10;
 const HEARD_A_PROMPT: &str = "prompt";
 
 /// Always exits with 0: to some harnesses, any other status means "run the call".
-pub fn run(hook: &'static Harness, is_project_hook: bool) -> ! {
+pub fn run(hook: &'static Harness, options: Options) -> ! {
     last_resort::arm(hook);
     let mut bytes = Vec::new();
     let read = read_payload(&mut bytes);
@@ -33,20 +38,26 @@ pub fn run(hook: &'static Harness, is_project_hook: bool) -> ! {
     let sender = payload.as_ref().map_or(hook, |payload| harness::sender(hook, payload));
     let mut occasion = payload.as_ref().map_or_else(|_| Occasion::guess(&bytes), Payload::occasion);
     drop(bytes);
+    // A harness that runs another's hook may not go by its timeout.
+    let wait = options.wait.filter(|_| sender.name == hook.name).map(|time| (time, HookWaiter::new(hook)));
     let result = Dirs::of_user().and_then(|dirs| {
         let payload = payload?;
         let key = payload.call_key();
-        let event = (sender.read)(payload, &Delivery { hook, is_project_hook, dirs: &dirs })?;
+        let event = (sender.read)(payload, &Delivery { hook, is_project_hook: options.is_project_hook, dirs: &dirs })?;
         occasion = match event.kind {
             Kind::Call(_) => Occasion::Call,
             Kind::Prompt(..) => Occasion::Prompt,
             _ => Occasion::Afterwards,
         };
         last_resort::aim(sender, occasion == Occasion::Call);
-        answer(event, &key, dirs)
+        answer(event, &key, sender, wait.as_ref(), dirs)
     });
     let reply = result.unwrap_or_else(|error| failed(&format!("{error:#}"), sender, occasion));
-    finish(&(sender.reply)(&reply), occasion == Occasion::Call)
+    let mut reply = (sender.reply)(&reply);
+    if let Some((_, waiter)) = wait {
+        reply = waiter.outrank(reply);
+    }
+    finish(&reply, occasion == Occasion::Call)
 }
 
 /// A job that a hook has started, and that nobody waits for.
@@ -71,8 +82,14 @@ fn finish(reply: &str, is_call: bool) -> ! {
     std::process::exit(if written || !is_call { 0 } else { 2 })
 }
 
-fn answer(event: Event, call_key: &str, dirs: Dirs) -> anyhow::Result<Reply> {
-    let Event { kind, mut caller, started_in, phrases, alias, parent } = event;
+fn answer(
+    event: Event,
+    call_key: &str,
+    sender: &Harness,
+    wait: Option<&(Duration, HookWaiter)>,
+    dirs: Dirs,
+) -> anyhow::Result<Reply> {
+    let Event { kind, mut caller, started_in, phrases, alias, parent, longest_hold, is_headless } = event;
     let store = Store::at(&dirs.state);
     let files =
         |id: &str| SessionFiles::new(&store, &format!("{}:{id}", caller.harness.as_deref().unwrap_or_default()));
@@ -99,7 +116,18 @@ fn answer(event: Event, call_key: &str, dirs: Dirs) -> anyhow::Result<Reply> {
     let workspace = Workspace::new(dirs, harness::profiles(), started_in, key.as_deref());
     let workspace = Box::leak(Box::new(workspace.with_history(Authorship::of(&caller))));
     match kind {
-        Kind::Call(call) => session::call(&call, call_key, &caller, reader, workspace),
+        Kind::Call(call) => {
+            let has_waiting_peer =
+                || wait.is_none() && Site { dirs: &workspace.dirs, cwd: &call.cwd }.wait(sender).is_some();
+            let arrival = Arrival {
+                key: call_key,
+                wait: wait.and_then(|(time, waiter)| Wait::new(longest_hold.min(*time), waiter)),
+                reader,
+                is_headless: &is_headless,
+                has_waiting_peer: &has_waiting_peer,
+            };
+            session::call(&call, &caller, &arrival, workspace)
+        }
         Kind::Prompt(heard, id) => session::prompt(&heard, id.as_deref(), &caller, reader, workspace),
         Kind::CallEnded(duration) => {
             Copies::of(workspace).call_ended(&caller, call_key, duration);

@@ -42,15 +42,15 @@ impl Connection {
     }
 }
 
-impl ServerUrl {
-    pub fn is_https(&self) -> bool {
-        self.0.scheme_str() == Some("https")
-    }
+pub fn is_loopback(address: &Uri) -> bool {
+    let host = address.host().unwrap_or_default();
+    host.eq_ignore_ascii_case("localhost")
+        || host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback())
+}
 
-    pub fn is_loopback(&self) -> bool {
-        let host = self.0.host().unwrap_or_default();
-        host.eq_ignore_ascii_case("localhost")
-            || host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback())
+impl ServerUrl {
+    pub(super) fn uri(&self) -> &Uri {
+        &self.0
     }
 
     /// The request's place in the inbox.
@@ -68,7 +68,7 @@ impl std::str::FromStr for ServerUrl {
         match url.0.scheme_str() {
             _ if text.contains(['@', '?', '#']) || url.0.host().is_none_or(str::is_empty) => Err(SHAPE),
             Some("https") => Ok(url),
-            Some("http") if url.is_loopback() => Ok(url),
+            Some("http") if is_loopback(&url.0) => Ok(url),
             Some("http") => Err("plain HTTP is accepted only for loopback: use https://"),
             _ => Err(SHAPE),
         }

@@ -3,14 +3,16 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, anyhow, bail, ensure};
+use anyhow::{Context, bail, ensure};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use ureq::http::{Method, Request, StatusCode, header};
+use ureq::http::{Method, Request, StatusCode, Uri, header};
 use ureq::tls::{Certificate, PemItem, RootCerts, TlsConfig};
 
 use super::Connection;
+use super::connection::is_loopback;
 use super::wire::{API, Identity, MAX_BODY_BYTES, Problem};
+use crate::consent::Away;
 
 /// With the three seconds that git may take, this stays inside the hook's own deadline.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -31,57 +33,72 @@ impl Connection {
 
     pub(super) fn client(&self) -> anyhow::Result<Client<'_>> {
         let deadline = Instant::now() + PATIENCE;
-        use_built_in_resolvers();
-        let mut config = ureq::Agent::config_builder()
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .user_agent(concat!("allowit/", env!("CARGO_PKG_VERSION")));
-        if self.url.is_loopback() {
-            config = config.proxy(None);
-        }
-        if self.url.is_https() {
-            #[expect(deprecated, reason = "aws-lc adds post-quantum key exchange, and a large C library to every call")]
-            let provider = rustls::crypto::ring::default_provider();
-            let tls = TlsConfig::builder()
-                .unversioned_rustls_crypto_provider(Arc::new(provider))
-                .root_certs(RootCerts::Specific(self.roots()?.into()));
-            config = config.tls_config(tls.build());
-        }
-        Ok(Client { connection: self, agent: config.build().into(), deadline })
-    }
-
-    fn roots(&self) -> anyhow::Result<Vec<Certificate<'static>>> {
-        let roots: Vec<_> = match &self.authorities {
-            Some(pem) => ureq::tls::parse_pem(pem.as_bytes())
-                .filter_map(|item| if let Ok(PemItem::Certificate(root)) = item { Some(root) } else { None })
-                .collect(),
-            None => {
-                let found = rustls_native_certs::load_native_certs().certs;
-                found.iter().map(|root| Certificate::from_der(root).to_owned()).collect()
-            }
-        };
-        ensure!(!roots.is_empty(), "found no certificate authority to check {} by (see `--ca-file`)", self.url);
-        Ok(roots)
+        let agent = agent(self.url.uri(), self.authorities.as_deref());
+        let agent = agent.with_context(|| format!("cannot check {} (see `--ca-file`)", self.url))?;
+        Ok(Client { connection: self, agent, deadline })
     }
 }
 
+/// For talking to `address`. It follows no redirect, and trusts `authorities`, in PEM, or else the system's.
+pub fn agent(address: &Uri, authorities: Option<&str>) -> anyhow::Result<ureq::Agent> {
+    use_built_in_resolvers();
+    let mut config = ureq::Agent::config_builder()
+        .http_status_as_error(false)
+        .max_redirects(0)
+        .user_agent(concat!("allowit/", env!("CARGO_PKG_VERSION")));
+    if is_loopback(address) {
+        config = config.proxy(None);
+    }
+    if address.scheme_str() == Some("https") {
+        #[expect(deprecated, reason = "aws-lc adds post-quantum key exchange, and a large C library to every call")]
+        let provider = rustls::crypto::ring::default_provider();
+        let tls = TlsConfig::builder()
+            .unversioned_rustls_crypto_provider(Arc::new(provider))
+            .root_certs(RootCerts::Specific(roots(authorities)?.into()));
+        config = config.tls_config(tls.build());
+    }
+    Ok(config.build().into())
+}
+
+fn roots(authorities: Option<&str>) -> anyhow::Result<Vec<Certificate<'static>>> {
+    let roots: Vec<_> = match authorities {
+        Some(pem) => ureq::tls::parse_pem(pem.as_bytes())
+            .filter_map(|item| if let Ok(PemItem::Certificate(root)) = item { Some(root) } else { None })
+            .collect(),
+        None => {
+            let found = rustls_native_certs::load_native_certs().certs;
+            found.iter().map(|root| Certificate::from_der(root).to_owned()).collect()
+        }
+    };
+    ensure!(!roots.is_empty(), "found no certificate authority");
+    Ok(roots)
+}
+
 impl Client<'_> {
+    /// For an answer that the server is asked to keep back for this long.
+    pub fn waiting(self, time: Duration) -> Self {
+        Self { deadline: self.deadline + time, ..self }
+    }
+
     pub fn get<T: DeserializeOwned>(&self, path: &str) -> anyhow::Result<T> {
         self.send(Method::GET, path, Vec::new())
     }
 
     pub fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> anyhow::Result<T> {
         let body = serde_json::to_vec(body)?;
-        ensure!(body.len() <= MAX_BODY_BYTES, "it has too many targets to put to an owner: split it up");
+        ensure!(
+            body.len() <= MAX_BODY_BYTES,
+            "it is too long, or has too many targets, to put to an owner: split it up"
+        );
         self.send(Method::POST, path, body)
     }
 
     fn send<T: DeserializeOwned>(&self, method: Method, path: &str, body: Vec<u8>) -> anyhow::Result<T> {
         let server = format!("the owner's server at {}", self.connection.url);
         let (status, answer) = self.exchange(method, path, body).map_err(|error| match error {
-            ureq::Error::Timeout(_) => anyhow!("{server} did not answer within {} seconds", PATIENCE.as_secs()),
-            ureq::Error::Io(error) => anyhow!("{server} cannot be reached: {error}"),
-            error => anyhow!("{server} cannot be used: {error}"),
+            ureq::Error::Timeout(_) => Away(format!("{server} did not answer within {} seconds", PATIENCE.as_secs())),
+            ureq::Error::Io(error) => Away(format!("{server} cannot be reached: {error}")),
+            error => Away(format!("{server} cannot be used: {error}")),
         })?;
         if status == StatusCode::OK
             && let Ok(answer) = serde_json::from_slice(&answer)
@@ -89,8 +106,11 @@ impl Client<'_> {
             return Ok(answer);
         }
         match serde_json::from_slice::<Problem>(&answer) {
+            Ok(problem) if status.is_server_error() || problem.error == Problem::TOO_FAST => {
+                bail!(Away(format!("{server} said no: {problem}")))
+            }
             Ok(problem) => Err(problem).context(format!("{server} said no")),
-            Err(_) => bail!("{server} gave an answer that is not allowit's (HTTP {status})"),
+            Err(_) => bail!(Away(format!("{server} gave an answer that is not allowit's (HTTP {status})"))),
         }
     }
 

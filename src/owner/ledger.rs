@@ -1,6 +1,7 @@
 //! The ledger of a connected machine. Making one touches no network; only its methods do.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -94,8 +95,13 @@ impl Ledger for RemoteLedger<'_> {
     }
 
     fn find(&self, id: RequestId) -> anyhow::Result<Option<Request>> {
+        self.watch(id, Duration::ZERO)
+    }
+
+    fn watch(&self, id: RequestId, patience: Duration) -> anyhow::Result<Option<Request>> {
         let is_unknown = |problem: &Problem| problem.error == Problem::UNKNOWN_REQUEST;
-        match self.connection.client()?.get(&format!("agent/requests/{id}")) {
+        let path = format!("agent/requests/{id}?wait={}", patience.as_millis());
+        match self.connection.client()?.waiting(patience).get(&path) {
             Err(error) if error.downcast_ref().is_some_and(is_unknown) => Ok(None),
             found => found.map(Some),
         }

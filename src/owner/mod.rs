@@ -7,5 +7,6 @@ mod http;
 mod ledger;
 pub mod wire;
 
-pub use connection::{Connection, ServerUrl};
+pub use connection::{Connection, ServerUrl, is_loopback};
+pub use http::agent;
 pub use ledger::RemoteLedger;

@@ -54,4 +54,5 @@ pub struct Problem {
 
 impl Problem {
     pub const UNKNOWN_REQUEST: &str = "unknown_request";
+    pub const TOO_FAST: &str = "too_fast";
 }

@@ -34,6 +34,7 @@ pub struct Copies {
 pub struct Consent {
     pub expires: Option<Spanned<String>>,
     pub approver: Approver,
+    pub notify: Option<Spanned<Vec<String>>>,
 }
 
 #[derive(Default, Deserialize)]

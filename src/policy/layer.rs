@@ -43,6 +43,8 @@ pub struct Layer {
     pub builtin: BTreeMap<String, Action>,
     pub expires: Option<Duration>,
     pub approver: Approver,
+    /// The program that is told of each new request, and its first arguments.
+    pub notify: Option<Vec<String>>,
     pub mcp_mode: Option<McpMode>,
     pub approved: Vec<String>,
     pub revoked: Vec<String>,
@@ -65,6 +67,7 @@ impl Layer {
             builtin,
             expires: None,
             approver,
+            notify: None,
             mcp_mode: None,
             approved,
             revoked,
@@ -156,6 +159,9 @@ impl Layer {
             })?;
             self.expires = Some(self.expires.map_or(time, |other| other.min(time)));
         }
+        if let Some(notify) = file.consent.notify {
+            self.notify = Some(self.notifier(notify)?);
+        }
         let root = self.root().map(PathBuf::from);
         self.copies.add(file.copies, root.as_deref(), workspace)?;
         self.approver = self.approver.max(file.consent.approver);
@@ -163,6 +169,18 @@ impl Layer {
         self.approved.extend(file.mcp.approved.into_iter().map(tool_name).collect::<Result<Vec<_>, _>>()?);
         self.revoked.extend(file.mcp.revoked.into_iter().map(tool_name).collect::<Result<Vec<_>, _>>()?);
         Ok(())
+    }
+
+    /// A checkout must not be able to name a program for the hook to run.
+    fn notifier(&self, words: Spanned<Vec<String>>) -> Result<Vec<String>, Mistake> {
+        let mistake = |text: &str| Err(Mistake(words.span(), text.into()));
+        if self.root().is_some() {
+            return mistake("`notify` belongs in your own policy or your organisation's, not in a project's");
+        }
+        if words.get_ref().first().is_none_or(|program| program.trim().is_empty()) {
+            return mistake("`notify` is a program and its arguments, such as [\"notify-send\", \"allowit\"]");
+        }
+        Ok(words.into_inner())
     }
 
     pub fn root(&self) -> Option<&Path> {

@@ -121,6 +121,10 @@ impl<'w> Policy<'w> {
     pub fn approver(&self) -> Approver {
         self.layers.iter().map(|layer| layer.approver).max().unwrap_or_default()
     }
+
+    pub fn notifiers(&self) -> impl Iterator<Item = &[String]> {
+        self.layers.iter().filter_map(|layer| layer.notify.as_deref())
+    }
 }
 
 /// The folder whose `.allowit/` a command run in `directory` reads and writes.

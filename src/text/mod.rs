@@ -54,6 +54,11 @@ pub fn duration(time: chrono::TimeDelta) -> String {
     }
 }
 
+/// The same for a time that cannot be negative.
+pub fn span(time: std::time::Duration) -> String {
+    duration(chrono::TimeDelta::from_std(time).unwrap_or_default())
+}
+
 /// Words as a shell would need them written.
 pub fn command_line<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || "_-+=/.,:@%…".contains(c);

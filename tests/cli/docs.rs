@@ -31,7 +31,11 @@ fn every_policy_in_the_docs_is_valid_and_its_examples_hold() {
     let world = World::new();
     world.write(".allowit/packs/backend.toml", "");
     for policy in blocks("toml") {
-        world.write(".allowit/policy.toml", &policy);
+        if policy.contains("\nnotify = ") {
+            world.user_policy(&policy);
+        } else {
+            world.write(".allowit/policy.toml", &policy);
+        }
         world.cli(&["test"]).exits(0);
     }
 }

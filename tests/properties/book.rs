@@ -34,6 +34,8 @@ fn question(action: u8) -> Question {
         approver,
         lifetime_seconds: LIFETIME as u32,
         caller,
+        project: None,
+        hold: None,
     }
 }
 

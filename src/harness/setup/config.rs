@@ -4,8 +4,8 @@ use anyhow::Context;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
-use super::Handler;
-use crate::harness::payload::AFTERWARDS;
+use super::{Handler, Options};
+use crate::harness::payload::{AFTERWARDS, BEFORE_CALLS};
 
 pub struct Settings {
     root: CstRootNode,
@@ -29,21 +29,15 @@ pub fn is_ours(command: &str) -> bool {
     matches!(shlex::split(command).as_deref(), Some([program, hook, ..]) if hook == "hook" && is_binary(program))
 }
 
-/// `value` with `command` in the place of the template's.
-fn input(value: &Value, command: &str) -> CstInputValue {
+fn input(value: &Value) -> CstInputValue {
     match value {
         Value::Object(fields) => {
             // `type` and `command` read best first.
-            let mut fields: Vec<_> = fields
-                .iter()
-                .map(|(key, value)| {
-                    (key.clone(), if key == "command" { command.into() } else { input(value, command) })
-                })
-                .collect();
+            let mut fields: Vec<_> = fields.iter().map(|(key, value)| (key.clone(), input(value))).collect();
             fields.sort_by_key(|(key, _)| (key != "type", key != "command"));
             CstInputValue::Object(fields)
         }
-        Value::Array(items) => CstInputValue::Array(items.iter().map(|item| input(item, command)).collect()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
         Value::String(text) => text.into(),
         Value::Bool(truth) => (*truth).into(),
         other => CstInputValue::Number(other.to_string()),
@@ -122,31 +116,35 @@ impl Settings {
     }
 
     /// Adds the template's handlers. One that is already there keeps its place, since Codex's trust goes by place.
-    pub fn add(&self, template: &str, command: &str) -> anyhow::Result<()> {
+    pub fn add(&self, template: &str, fit: impl Fn(&mut Handler)) -> anyhow::Result<()> {
         let wanted = Self::parse(template)?.handlers();
         let template: Value = serde_json::from_str(template)?;
         let root = self.root.object_value_or_create().context("it does not hold a JSON object")?;
         if let (Some(version), None) = (template.get("version"), root.get("version")) {
-            root.append("version", input(version, command));
+            root.append("version", input(version));
         }
         let hooks = root.object_value_or_create("hooks").context("its \"hooks\" is not an object")?;
         let mut old = self.find();
-        for Handler { event, matcher, mut settings, .. } in wanted {
-            settings["command"] = command.into();
+        for mut handler in wanted {
+            fit(&mut handler);
+            let Handler { event, matcher, settings, .. } = handler;
             match old
                 .iter()
                 .position(|found| found.handler.event == event && found.handler.sees(&matcher))
                 .map(|at| old.remove(at))
             {
                 Some(found) if found.handler.settings == settings => {}
-                Some(found) => {
-                    drop(found.node.as_object().and_then(|node| node.replace_with(input(&settings, command))))
-                }
+                Some(found) => drop(found.node.as_object().and_then(|node| node.replace_with(input(&settings)))),
                 None => {
                     let entries = hooks
                         .array_value_or_create(&event)
                         .with_context(|| format!("its \"{event}\" is not a list"))?;
-                    entries.append(input(&template["hooks"][&event][0], command));
+                    let mut entry = template["hooks"][&event][0].clone();
+                    match entry.get_mut("hooks") {
+                        Some(group) => group[0] = settings,
+                        None => entry = settings,
+                    }
+                    entries.append(input(&entry));
                 }
             }
         }
@@ -187,6 +185,15 @@ impl Handler {
     /// Whether it only watches what happens. Calls are guarded without it.
     pub fn only_watches(&self) -> bool {
         crate::text::listed(AFTERWARDS, &self.event)
+    }
+
+    pub fn gets_calls(&self) -> bool {
+        crate::text::listed(BEFORE_CALLS, &self.event)
+    }
+
+    /// `None` if they are not ones that `install` writes.
+    pub fn options(&self) -> Option<Options> {
+        Options::read(shlex::split(&self.command)?.get(3..)?)
     }
 
     /// Whether it gets every tool that `wanted` matches.

@@ -6,18 +6,20 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
+use serde::de::DeserializeOwned;
 
 use super::config::Settings;
-use super::install::{PLUGIN_BINARY, plugin_text};
-use super::{Format, Handler, Installed, Level, Problem, Site};
+use super::install::{PLUGIN_BINARY, PLUGIN_HOOK, PluginHook, hook_command, plugin_text};
+use super::{Format, Handler, Installed, Level, Options, Problem, Site};
 use crate::harness::Harness;
-use crate::text::command_line;
 use crate::user_file;
 use crate::{digest, dirs};
 
 const CURRENT: &str = "current";
 /// The digest of the plugin that 0.1 installed, less the line that names the binary.
 const FIRST_PLUGIN: &str = "70e71ae30d8357983ab56c7224436c0dc2684024b203391ad74a417f912d7902";
+/// What a hook may need after its wait: a last answer from the server, and judging the call once more.
+const LEAST_MARGIN: Duration = Duration::from_secs(30);
 const PROBE_PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Health {
@@ -43,19 +45,17 @@ impl Site<'_> {
                 .map(|settings| (settings.handlers(), settings.keys()))
                 .with_context(|| format!("{} cannot be read", file.display()))?,
             Format::Plugin(template) => {
-                let binary = text
-                    .lines()
-                    .find_map(|line| serde_json::from_str::<String>(line.strip_prefix(PLUGIN_BINARY)?).ok())
-                    .unwrap_or_default();
+                let binary: String = constant(&text, PLUGIN_BINARY);
+                let options = Options::read(&constant::<PluginHook>(&text, PLUGIN_HOOK).options).unwrap_or_default();
                 let rest: Vec<_> = text.lines().filter(|line| !line.starts_with(PLUGIN_BINARY)).collect();
                 let edition = match () {
-                    () if text.lines().eq(plugin_text(template, &binary).lines()) => CURRENT,
+                    () if text.lines().eq(plugin_text(template, &binary, options).lines()) => CURRENT,
                     () if digest::of(rest.join("\n")) == FIRST_PLUGIN && text.lines().count() == rest.len() + 1 => {
                         FIRST_PLUGIN
                     }
                     () => "",
                 };
-                let command = command_line([&binary, "hook", harness.name]);
+                let command = hook_command(&binary, harness, options);
                 (
                     vec![Handler {
                         event: String::new(),
@@ -84,6 +84,11 @@ impl Site<'_> {
     /// Whether the hook at one level is there and has no problem that can be seen without running it.
     pub(in crate::harness) fn fires(&self, harness: &Harness, level: Level) -> bool {
         matches!(self.installed(harness, level), Ok(Some(installed)) if are_minor(&self.problems(harness, &installed)))
+    }
+
+    /// For how long the user's hook holds a call, if it does.
+    pub fn wait(&self, harness: &Harness) -> Option<Duration> {
+        self.installed(harness, Level::User).ok()??.handlers.iter().find_map(|handler| handler.options()?.wait)
     }
 
     pub fn health(&self, harness: &Harness) -> Health {
@@ -144,6 +149,9 @@ impl Site<'_> {
                         {
                             faults.push(format!("would let a call run if it failed on {}", wanted.event));
                         }
+                        Some(handler) if is_timed_out_early(handler, harness) => {
+                            faults.push(format!("has too short a timeout for its --wait on {}", wanted.event));
+                        }
                         Some(_) => {}
                     }
                 }
@@ -189,6 +197,18 @@ impl Site<'_> {
     }
 }
 
+/// The value that a line of the plugin gives, as JSON.
+fn constant<T: DeserializeOwned + Default>(plugin: &str, start: &str) -> T {
+    plugin.lines().find_map(|line| serde_json::from_str(line.strip_prefix(start)?).ok()).unwrap_or_default()
+}
+
+fn is_timed_out_early(handler: &Handler, harness: &Harness) -> bool {
+    let (key, unit) = harness.setup.timeout;
+    let timeout = handler.settings[key].as_f64().unwrap_or_default() * unit.as_secs_f64();
+    let wait = handler.options().and_then(|options| options.wait);
+    wait.is_some_and(|wait| timeout < (wait + LEAST_MARGIN).as_secs_f64())
+}
+
 fn are_minor(problems: &[Problem]) -> bool {
     problems.iter().all(|problem| problem.is_minor)
 }
@@ -201,12 +221,15 @@ fn repair(harness: &Harness, level: Level) -> String {
 fn command_fault(harness: &Harness, level: Level, command: &str) -> Option<String> {
     let words = shlex::split(command).unwrap_or_default();
     match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        [program, "hook", name] | [program, "hook", name, "--project"] if name == harness.name => match program {
-            "allowit" => None,
-            _ if level == Level::Project => Some("names a path, which other checkouts will not have".into()),
-            _ => (!Path::new(program).is_absolute() || !dirs::is_executable(program.as_ref()))
-                .then(|| format!("runs {program}, which is not there")),
-        },
+        [_, "hook", _, "--wait", _] if level == Level::Project => Some("waits, which only your own hook may".into()),
+        [program, "hook", name, ref options @ ..] if name == harness.name && Options::read(options).is_some() => {
+            match program {
+                "allowit" => None,
+                _ if level == Level::Project => Some("names a path, which other checkouts will not have".into()),
+                _ => (!Path::new(program).is_absolute() || !dirs::is_executable(program.as_ref()))
+                    .then(|| format!("runs {program}, which is not there")),
+            }
+        }
         _ => Some(format!("does not run `allowit hook {}`", harness.name)),
     }
 }

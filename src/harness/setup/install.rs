@@ -1,11 +1,14 @@
 //! Adding and removing a hook.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::Context;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::config::Settings;
-use super::{Format, Level, Site};
+use super::{Format, Handler, Level, Options, Site};
 use crate::harness::Harness;
 use crate::text::command_line;
 use crate::user_file;
@@ -13,18 +16,43 @@ use crate::workspace::Workspace;
 
 /// The line of the plugin that names the binary.
 pub(super) const PLUGIN_BINARY: &str = "const ALLOWIT = ";
+/// The line that has the hook's options and its timeout.
+pub(super) const PLUGIN_HOOK: &str = "const HOOK = ";
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct PluginHook {
+    pub options: Vec<String>,
+    timeout: u128,
+}
 
 pub struct Change {
     pub file: PathBuf,
     pub is_changed: bool,
 }
 
-pub(super) fn plugin_text(template: &str, binary: &str) -> String {
-    template.replacen(
-        &format!("{PLUGIN_BINARY}\"allowit\""),
-        &format!("{PLUGIN_BINARY}{}", serde_json::Value::from(binary)),
-        1,
-    )
+pub(super) fn plugin_text(template: &str, binary: &str, options: Options) -> String {
+    let fitted = |line: &str| match options.timeout() {
+        _ if line.starts_with(PLUGIN_BINARY) => format!("{PLUGIN_BINARY}{}\n", json!(binary)),
+        Some(timeout) if line.starts_with(PLUGIN_HOOK) => {
+            format!("{PLUGIN_HOOK}{}\n", json!(PluginHook { options: options.words(), timeout: timeout.as_millis() }))
+        }
+        _ => format!("{line}\n"),
+    };
+    template.lines().map(fitted).collect()
+}
+
+pub(super) fn hook_command(binary: &str, harness: &Harness, options: Options) -> String {
+    command_line([binary, "hook", harness.name].into_iter().chain(options.words().iter().map(String::as_str)))
+}
+
+/// Only a call waits. The other handlers stay as they are, since Codex distrusts a changed one.
+fn fit(handler: &mut Handler, binary: &str, harness: &Harness, options: Options) {
+    let options = Options { wait: options.wait.filter(|_| handler.gets_calls()), ..options };
+    handler.settings["command"] = hook_command(binary, harness, options).into();
+    if let Some(timeout) = options.timeout() {
+        let (key, unit) = harness.setup.timeout;
+        handler.settings[key] = json!(timeout.as_millis() / unit.as_millis());
+    }
 }
 
 impl Site<'_> {
@@ -46,12 +74,13 @@ impl Site<'_> {
         }
     }
 
-    /// A project's hook is shared through git, so it names no path of this machine.
+    /// A project's hook is shared through git, so it names no path of this machine, and never waits.
     pub fn install(
         &self,
         harness: &Harness,
         level: Level,
         binary: &Path,
+        wait: Option<Duration>,
         workspace: &Workspace,
     ) -> anyhow::Result<Change> {
         let file = self.real_file(harness, level, workspace)?;
@@ -60,16 +89,16 @@ impl Site<'_> {
         } else {
             binary.to_str().context("the binary's path is not UTF-8")?
         };
+        let is_project_hook = level == Level::Project;
+        let options = Options { is_project_hook, wait: wait.filter(|_| !is_project_hook) };
         let old = user_file::read(&file)?;
         let new = match harness.setup.format {
-            Format::Plugin(template) => plugin_text(template, binary),
+            Format::Plugin(template) => plugin_text(template, binary, options),
             Format::Json(template) => {
-                let command = command_line(
-                    [binary, "hook", harness.name].into_iter().chain((level == Level::Project).then_some("--project")),
-                );
+                let fit = |handler: &mut Handler| fit(handler, binary, harness, options);
                 let edit = || {
                     Settings::parse(old.as_deref().unwrap_or_default())
-                        .and_then(|settings| settings.add(template, &command).map(|()| settings.text()))
+                        .and_then(|settings| settings.add(template, fit).map(|()| settings.text()))
                 };
                 edit().with_context(|| format!("{} was left as it is", file.display()))?
             }

@@ -3,11 +3,14 @@
 mod config;
 mod health;
 mod install;
+mod options;
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 pub use health::Health;
 pub use install::Change;
+pub use options::{Options, wait_time};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -17,6 +20,8 @@ use crate::workspace::{Repository, files};
 
 pub struct Setup {
     pub(super) format: Format,
+    /// The key of a handler's timeout, and its unit.
+    pub(super) timeout: (&'static str, Duration),
     /// Another file that the user's hook needs, and its text.
     pub(super) companion: Option<(&'static str, &'static str)>,
     /// What else keeps a hook that is wired correctly from firing.
@@ -26,6 +31,8 @@ pub struct Setup {
     /// A call in the harness's format that must be blocked.
     pub(super) probe: &'static str,
     pub next_step: &'static str,
+    /// What else to know about holding a call here, after a space.
+    pub on_waiting: &'static str,
 }
 
 /// The template from `hooks/`, in which the program is plain `allowit`.

@@ -1,6 +1,7 @@
 //! Every change to a request: load its session's `Book`, let the state machine act, and store what differs.
 
 use allowit::consent::{Answer, Book, Decided, Decision, Request, RequestId};
+use allowit::owner::wire::{Identity, Role};
 use chrono::{DateTime, Utc};
 use rusqlite::{Connection, OptionalExtension, Params, params};
 
@@ -8,7 +9,7 @@ use crate::claims::{self, Claim};
 use crate::database::Encoded;
 use crate::records::{self, BookId, Record};
 use crate::refusal::{Handled, Refusal};
-use crate::tokens::{self, TokenId};
+use crate::tokens::{self, Token, TokenId};
 
 const MAX_OPEN_PER_CONNECTION: u32 = 1000;
 /// A book is rewritten whole, so it has to stay small.
@@ -107,15 +108,37 @@ pub fn decide(db: &Connection, record: &Record, decision: Decision, decided: Dec
     records::find(db, id, None)?.ok_or(Refusal::UnknownRequest)
 }
 
-/// Ends a session, and says how many requests that cancelled.
-pub fn end(db: &Connection, token: TokenId, key: &str, now: DateTime<Utc>) -> rusqlite::Result<usize> {
-    Stored::find(db, token, key)?.map_or(Ok(0), |mut stored| stored.change(db, now, |book| book.end(now).len()))
+/// Ends a session, and gives the requests that this cancelled.
+pub fn end(db: &Connection, token: TokenId, key: &str, now: DateTime<Utc>) -> rusqlite::Result<Vec<Request>> {
+    Stored::find(db, token, key)?.map_or(Ok(Vec::new()), |mut stored| stored.change(db, now, |book| book.end(now)))
 }
 
-/// Ends every session of a connection.
-pub fn abandon(db: &Connection, token: TokenId, now: DateTime<Utc>) -> rusqlite::Result<()> {
-    let books = records::open_books(db, "token = ?", token.0)?;
-    books.into_iter().try_for_each(|id| Stored::get(db, id)?.change(db, now, |book| drop(book.end(now))))
+/// Cancels what a revoked token leaves open, and says how many: an agent's requests, or an owner's unused grants.
+pub fn revoke(db: &Connection, token: &Token, now: DateTime<Utc>) -> rusqlite::Result<usize> {
+    let Identity { name, role } = &token.identity;
+    let revoking = Decided { by: format!("the revoking of the token {name}"), at: now, reason: None };
+    let books = match role {
+        Role::Agent => records::open_books(db, "token = ?", token.id.0)?,
+        Role::Owner => records::open_books(db, "expires_at > ?", now.timestamp_millis())?,
+    };
+    let is_left =
+        |request: &Request| *role == Role::Agent || request.decided.as_ref().is_some_and(|grant| grant.by == *name);
+    let mut cancelled = 0;
+    for id in books {
+        cancelled += Stored::get(db, id)?.change(db, now, |book| book.cancel(is_left, &revoking).len())?;
+    }
+    Ok(cancelled)
+}
+
+/// A request as it stands now. With `only`, another connection's is not found.
+pub fn current(
+    db: &Connection,
+    id: RequestId,
+    only: Option<TokenId>,
+    now: DateTime<Utc>,
+) -> rusqlite::Result<Option<Record>> {
+    expire(db, now)?;
+    records::find(db, id, only)
 }
 
 /// Closes the requests whose time is up.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use allowit::consent::{Question, Request};
+use allowit::consent::{Hold, Question, Request};
 use allowit::digest::{self, Hasher};
 use allowit::target::{Approver, Target};
 
@@ -12,6 +12,8 @@ pub const MAX_LIFETIME_SECONDS: u32 = 24 * 3600;
 /// Stands in for the harness of a request from allowit's own `run` or `request`.
 const NO_HARNESS: &str = "cli";
 const MAX_NAME_BYTES: usize = 256;
+/// It cuts at 20,000 characters, and masks secrets afterwards.
+const SHORTEST_CUT_BYTES: usize = 10_000;
 const MAX_RULES: usize = 100;
 
 /// A question on the server's terms.
@@ -48,6 +50,9 @@ impl Claim {
             (tie(fingerprint, files.collect()), tie(likeness, folders.collect()));
         question.approver = Approver::Owner;
         question.lifetime_seconds = question.lifetime_seconds.clamp(1, MAX_LIFETIME_SECONDS);
+        if let Some(Hold::Seconds(seconds)) = &mut question.hold {
+            *seconds = MAX_LIFETIME_SECONDS.min(*seconds);
+        }
         Ok(Self { book_key: book_key(&question.book_key()), question })
     }
 
@@ -56,6 +61,12 @@ impl Claim {
         self.question.caller.session = self.question.caller.session_key().map(|_| session_id.into());
         self.question
     }
+}
+
+/// A client at 0.1 sends only the start of a long command, and counts the rest.
+pub fn is_cut_short(question: &Question) -> bool {
+    let count = question.action.strip_suffix(" more characters)").and_then(|start| start.rsplit_once("… ("));
+    count.is_some_and(|(start, count)| start.len() > SHORTEST_CUT_BYTES && count.parse::<usize>().is_ok())
 }
 
 /// A request as it leaves the server: with the digests that the agent gave, and always with a harness and a session.

@@ -1,20 +1,23 @@
 //! The routes for reading and deciding requests.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use allowit::consent::{Decided, Decision, RequestId, View};
+use allowit::consent::{Decided, Decision, View};
 use allowit::owner::wire::{Page, Role};
 use axum::Json;
 use chrono::TimeDelta;
+use rusqlite::Connection;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::access::{Anyone, Owner};
-use crate::claims::MAX_LIFETIME_SECONDS;
-use crate::input::{self, Body, Id};
-use crate::records::{self, Listing, PastDecision, Record};
+use crate::claims::{self, MAX_LIFETIME_SECONDS};
+use crate::input::{self, Body, Id, Parameters};
+use crate::listing::Listing;
+use crate::records::{self, EarlierDenial, PastDecision, Record};
 use crate::refusal::{Handled, Refusal};
-use crate::tokens::{Token, TokenId};
-use crate::{App, books};
+use crate::tokens::{self, Token, TokenId};
+use crate::{App, Server, books};
 
 /// An agent may ask for a shorter grant than this. Only an owner can give a longer one.
 const GRANT_LASTS: TimeDelta = TimeDelta::minutes(15);
@@ -37,7 +40,16 @@ enum Action {
     Cancel,
 }
 
+/// A request, with what else an owner should know before deciding it.
+pub struct Card {
+    record: Record,
+    denied_before: Option<EarlierDenial>,
+    /// Its agent is really there, waiting.
+    is_held: bool,
+}
+
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct Consent<'a> {
     #[serde(flatten)]
     view: View<'a>,
@@ -45,14 +57,25 @@ struct Consent<'a> {
     /// What a grant covers in place of the files, if it is bound to directories.
     directories: BTreeSet<&'a str>,
     decisions: &'a [PastDecision],
+    denied_before: &'a Option<EarlierDenial>,
+    cut_short: bool,
 }
 
-impl Serialize for Record {
+impl Card {
+    fn of(record: Record, db: &Connection, server: &Server) -> rusqlite::Result<Self> {
+        Ok(Self { denied_before: record.earlier_denial(db)?, is_held: server.holds.is_held(record.request.id), record })
+    }
+}
+
+impl Serialize for Card {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { request, connection, decisions, .. } = self;
+        let Self { record: Record { request, connection, decisions, .. }, denied_before, is_held } = self;
         let bound = request.question.targets.iter().filter(|_| request.binds_directories());
         let directories = bound.filter_map(|target| target.within.as_deref()).collect();
-        Consent { view: View::of(request), connection, directories, decisions }.serialize(serializer)
+        let mut view = View::of(request);
+        view.held_until.take_if(|_| !is_held);
+        let cut_short = claims::is_cut_short(&request.question);
+        Consent { view, connection, directories, decisions, denied_before, cut_short }.serialize(serializer)
     }
 }
 
@@ -61,50 +84,59 @@ fn scope(token: &Token) -> Option<TokenId> {
     (token.identity.role != Role::Owner).then_some(token.id)
 }
 
-pub async fn page(server: &App, token: Token, listing: Listing) -> Handled<Page<Record>> {
+pub async fn list(
+    server: App,
+    Anyone(token): Anyone,
+    Parameters(listing): Parameters<Listing>,
+) -> Handled<Json<Page<Card>>> {
+    let shared = Arc::clone(&server);
     let found = server.database.run(move |db, now| {
         books::expire(db, now)?;
-        Ok(records::page(db, &listing, scope(&token))?)
+        let Page { consents, next } = listing.page(db, scope(&token))?;
+        let cards = consents.into_iter().map(|record| Card::of(record, db, &shared));
+        Ok(Page { consents: cards.collect::<Result<_, _>>()?, next })
     });
-    found.await
+    found.await.map(Json)
 }
 
-pub async fn one(server: &App, token: Token, id: RequestId) -> Handled<Record> {
+pub async fn show(server: App, Anyone(token): Anyone, Id(id): Id) -> Handled<Json<Card>> {
+    let shared = Arc::clone(&server);
     let found = server.database.run(move |db, now| {
-        books::expire(db, now)?;
-        Ok(records::find(db, id, scope(&token))?)
+        let Some(record) = books::current(db, id, scope(&token), now)? else { return Ok(None) };
+        Ok(Some(Card::of(record, db, &shared)?))
     });
-    found.await?.ok_or(Refusal::UnknownRequest)
+    found.await?.map(Json).ok_or(Refusal::UnknownRequest)
 }
 
-pub async fn list(server: App, Anyone(token): Anyone, listing: Listing) -> Handled<Json<Page<Record>>> {
-    page(&server, token, listing).await.map(Json)
-}
-
-pub async fn show(server: App, Anyone(token): Anyone, Id(id): Id) -> Handled<Json<Record>> {
-    one(&server, token, id).await.map(Json)
-}
-
-pub async fn decide(server: App, Owner(owner): Owner, Id(id): Id, Body(ruling): Body<Ruling>) -> Handled<Json<Record>> {
+pub async fn decide(server: App, Owner(owner): Owner, Id(id): Id, Body(ruling): Body<Ruling>) -> Handled<Json<Card>> {
     let reason = Some(input::reason(ruling.reason.as_deref())?.ok_or(Refusal::BlankReason)?);
     let most = MAX_LIFETIME_SECONDS / 60;
     if ruling.minutes.is_some_and(|minutes| !(1..=most).contains(&minutes)) {
         return Err(Refusal::Malformed(format!("minutes is from 1 to {most}")));
     }
+    let shared = Arc::clone(&server);
     let decided = server.database.run(move |db, at| {
+        // A token that was revoked while the body arrived must leave no grant behind.
+        if !tokens::is_live(db, owner.id)? {
+            return Err(Refusal::Unauthenticated);
+        }
         let record = records::find(db, id, None)?.ok_or(Refusal::UnknownRequest)?;
         let question = &record.request.question;
         let chosen = ruling.minutes.map(|minutes| TimeDelta::minutes(minutes.into()));
         let decision = match ruling.action {
             _ if question.caller.harness != Some(ruling.harness) => return Err(Refusal::WrongHarness),
             _ if question.caller.session != Some(ruling.session_id) => return Err(Refusal::WrongSession),
+            Action::Grant if claims::is_cut_short(question) => return Err(Refusal::CutShort),
             Action::Grant => {
                 Decision::Approve { uses: 1, lasts: chosen.unwrap_or(question.lifetime().min(GRANT_LASTS)) }
             }
             Action::Deny => Decision::Deny,
             Action::Cancel => Decision::Cancel,
         };
-        books::decide(db, &record, decision, Decided { by: owner.identity.name, at, reason })
+        let record = books::decide(db, &record, decision, Decided { by: owner.identity.name, at, reason })?;
+        // The agent's next read joins the queue behind this change, so it cannot come too early.
+        shared.holds.wake(id);
+        Ok(Card::of(record, db, &shared)?)
     });
     decided.await.map(Json)
 }

@@ -20,7 +20,7 @@ use crate::refusal::{Handled, Refusal};
 
 const FILE: &str = "allowit.db";
 /// A released migration never changes. `user_version` counts those that a database has had.
-const MIGRATIONS: [&str; 1] = [include_str!("migrations/1.sql")];
+const MIGRATIONS: [&str; 2] = [include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 const MAX_BATCH: usize = 256;
 
 /// Does its work, and gives back whether to keep the changes, and how to answer once they are on disk.
@@ -76,6 +76,11 @@ pub fn transact<T>(db: &mut Connection, work: impl FnOnce(&Connection) -> anyhow
     let result = work(&transaction)?;
     transaction.commit()?;
     Ok(result)
+}
+
+/// A number that changes when another connection changes the database.
+pub fn outside_edition(db: &Connection) -> rusqlite::Result<i64> {
+    db.pragma_query_value(None, "data_version", |row| row.get(0))
 }
 
 pub fn back_up(data: &Path, to: &Path) -> anyhow::Result<()> {

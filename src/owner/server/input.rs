@@ -9,13 +9,13 @@ use axum::http::StatusCode;
 use axum::http::request::Parts;
 use serde::de::DeserializeOwned;
 
-use crate::records::Listing;
 use crate::refusal::{Handled, Refusal};
 
 const BODY_TIME: Duration = Duration::from_secs(10);
 const MAX_REASON_CHARS: usize = 2000;
 
 pub struct Id(pub RequestId);
+pub struct Parameters<T>(pub T);
 pub struct Body<T>(pub T);
 
 impl<S: Send + Sync> FromRequestParts<S> for Id {
@@ -26,11 +26,13 @@ impl<S: Send + Sync> FromRequestParts<S> for Id {
     }
 }
 
-impl<S: Send + Sync> FromRequestParts<S> for Listing {
+impl<S: Send + Sync, T: DeserializeOwned> FromRequestParts<S> for Parameters<T> {
     type Rejection = Refusal;
 
     async fn from_request_parts(call: &mut Parts, _: &S) -> Handled<Self> {
-        Query::try_from_uri(&call.uri).map(|Query(listing)| listing).map_err(|why| Refusal::Malformed(why.body_text()))
+        Query::try_from_uri(&call.uri)
+            .map(|Query(given)| Self(given))
+            .map_err(|why| Refusal::Malformed(why.body_text()))
     }
 }
 

@@ -15,11 +15,14 @@ use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
+use tokio_io_timeout::TimeoutStream;
 
 /// Under the usual limit of 1,024 open files, with room for the database's.
-const MAX_CONNECTIONS: usize = 900;
+pub const MAX_CONNECTIONS: usize = 900;
 /// This also ends an idle connection.
 const HEADER_TIME: Duration = Duration::from_secs(15);
+/// For how long a client may take none of its answer.
+const STALL_TIME: Duration = Duration::from_secs(10);
 const MAX_HEADER_BYTES: usize = 64 << 10;
 const STOP_TIME: Duration = Duration::from_secs(10);
 const ACCEPT_RETRY: Duration = Duration::from_millis(100);
@@ -50,12 +53,14 @@ pub async fn serve(socket: TcpListener, router: Router, stop: impl Future<Output
             continue;
         };
         let _ = stream.set_nodelay(true);
+        let mut stream = TimeoutStream::new(stream);
+        stream.set_write_timeout(Some(STALL_TIME));
         let routes = TowerToHyperService::new(router.clone());
         let service = service_fn(move |mut call: hyper::Request<_>| {
             call.extensions_mut().insert(peer.ip());
             routes.call(call)
         });
-        let connection = open.watch(http.serve_connection(TokioIo::new(stream), service));
+        let connection = open.watch(http.serve_connection(TokioIo::new(Box::pin(stream)), service));
         tokio::spawn(async move { drop((connection.await, place)) });
     }
     drop(socket);

@@ -10,13 +10,16 @@ mod books;
 mod claims;
 mod consents;
 mod database;
+mod holds;
 mod inbox;
 mod input;
 mod listener;
+mod listing;
 mod records;
 mod refusal;
 mod routes;
 mod tokens;
+mod webhook;
 
 use std::io::{self, Write};
 use std::net::SocketAddr;
@@ -27,15 +30,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use allowit::owner::wire::Role;
-use allowit::text::command_line;
+use allowit::text::{command_line, counted};
 use anyhow::Context;
 use chrono::{TimeDelta, Utc};
 use clap::{Parser, Subcommand};
 
 use access::Doorman;
 use database::Database;
+use holds::Holds;
+use webhook::Webhook;
 
 const SWEPT_EVERY: Duration = Duration::from_secs(60);
+const LOOKED_OUT_EVERY: Duration = Duration::from_secs(1);
 
 /// Keeps coding agents' paused calls, for an owner to grant or deny.
 #[derive(Parser)]
@@ -70,6 +76,8 @@ struct Serve {
     /// How long a closed request is kept
     #[arg(long, value_name = "DURATION", default_value = "90d", value_parser = time_span)]
     keep: TimeDelta,
+    #[command(flatten)]
+    webhook: webhook::Options,
 }
 
 #[derive(Subcommand)]
@@ -83,7 +91,7 @@ enum TokenCommand {
     },
     /// List the tokens that work
     List,
-    /// Stop a token from working, and cancel its open requests
+    /// Stop a token from working, and cancel its open requests or its unused grants
     Revoke { name: String },
 }
 
@@ -91,6 +99,8 @@ enum TokenCommand {
 struct Server {
     database: Database,
     doorman: Doorman,
+    holds: Holds,
+    webhook: Option<Arc<Webhook>>,
 }
 
 type App = axum::extract::State<Arc<Server>>;
@@ -123,20 +133,23 @@ fn token(data: &Path, command: TokenCommand) -> anyhow::Result<()> {
         TokenCommand::Create { role, name } => Ok(tokens::create(db, &name, role, Utc::now())? + "\n"),
         TokenCommand::List => Ok(tokens::list(db)?.iter().map(|token| format!("{token}\n")).collect()),
         TokenCommand::Revoke { name } => {
-            books::abandon(db, tokens::revoke(db, &name, Utc::now())?, Utc::now())?;
-            Ok(format!("Revoked {name}.\n"))
+            let cancelled = books::revoke(db, &tokens::revoke(db, &name, Utc::now())?, Utc::now())?;
+            Ok(format!("Revoked {name}, and cancelled {}.\n", counted(cancelled, "request")))
         }
     })?;
     Ok(io::stdout().write_all(printed.as_bytes())?)
 }
 
 fn serve(data: &Path, options: &Serve) -> anyhow::Result<()> {
+    let webhook = Webhook::configured(&options.webhook)?;
     let reader = database::open(data)?;
     let has_owner = tokens::list(&reader)?.iter().any(|token| token.identity.role == Role::Owner);
     let (database, writer) = Database::start(database::open(data)?);
-    let server = Arc::new(Server { database, doorman: Doorman::new(reader, options.rate_limit) });
+    let doorman = Doorman::new(reader, options.rate_limit);
+    let server = Arc::new(Server { database, doorman, holds: Holds::new(), webhook });
     // One thread is enough for HTTP: the database's own thread is the limit.
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    runtime.block_on(async {
         let stop = listener::stop_signal()?;
         let bound = tokio::net::TcpListener::bind(options.listen).await;
         let socket = bound.with_context(|| format!("cannot listen on {}", options.listen))?;
@@ -152,10 +165,33 @@ fn serve(data: &Path, options: &Serve) -> anyhow::Result<()> {
             ));
         }
         tokio::spawn(sweep(Arc::clone(&server), options.keep));
-        listener::serve(socket, routes::router(server), stop).await;
+        tokio::spawn(look_out(Arc::clone(&server)));
+        let stop = async {
+            stop.await;
+            server.holds.stop();
+        };
+        listener::serve(socket, routes::router(Arc::clone(&server)), stop).await;
         anyhow::Ok(())
     })?;
+    drop(server);
+    // A slow webhook is not waited for.
+    runtime.shutdown_background();
     writer.join().ok().context("the database's thread failed")
+}
+
+/// `token revoke` cancels requests from another process, which cannot wake the agents that wait for them.
+async fn look_out(server: Arc<Server>) {
+    let mut seen = None;
+    loop {
+        tokio::time::sleep(LOOKED_OUT_EVERY).await;
+        if !server.holds.tidy() {
+            continue;
+        }
+        let edition = server.database.run(|db, _| Ok(database::outside_edition(db)?)).await.ok();
+        if std::mem::replace(&mut seen, edition) != edition {
+            server.holds.wake_all();
+        }
+    }
 }
 
 /// Prunes in small steps, so that calls are answered in between.

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use allowit::consent::{Decided, Request, RequestId, Status};
-use allowit::owner::wire::Page;
+use allowit::consent::{Decided, Question, Request, RequestId, Status};
 use chrono::{DateTime, Utc};
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::{Deserialize, Serialize};
@@ -12,22 +11,20 @@ use crate::claims;
 use crate::database::Encoded;
 use crate::tokens::TokenId;
 
-const SELECT: &str = "
+pub const SELECT: &str = "
     SELECT position, book, name, session_id, request,
-        (SELECT json_group_array(json(decision) ORDER BY rowid) FROM decisions WHERE decisions.request = position)
+        (SELECT json_group_array(json(decision) ORDER BY rowid) FROM decisions WHERE decisions.request = position),
+        requests.token
     FROM requests CROSS JOIN books ON books.id = book CROSS JOIN tokens ON tokens.id = requests.token";
-const DEFAULT_PAGE: usize = 100;
-const MAX_PAGE: usize = 200;
-/// A page of large requests ends early.
-const MAX_PAGE_BYTES: usize = 2 << 20;
 const PRUNED_AT_ONCE: u32 = 200;
 
 #[derive(Clone, Copy)]
 pub struct BookId(pub i64);
 
 pub struct Record {
-    position: i64,
-    bytes: usize,
+    pub position: i64,
+    pub bytes: usize,
+    token: TokenId,
     pub book: BookId,
     /// The name of the token that filed it.
     pub connection: String,
@@ -40,37 +37,45 @@ pub struct PastDecision {
     /// What it made of the request.
     status: Status,
     #[serde(flatten)]
+    pub decided: Decided,
+}
+
+/// The last time that the same connection was denied the same command in the same place.
+#[derive(Serialize)]
+pub struct EarlierDenial {
+    id: RequestId,
+    #[serde(flatten)]
     decided: Decided,
 }
 
-#[derive(Deserialize)]
-pub struct Listing {
-    #[serde(default)]
-    status: Which,
-    limit: Option<usize>,
-    cursor: Option<i64>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Which {
-    #[default]
-    Open,
-    Closed,
-    All,
-}
-
 impl Record {
-    fn read(row: &Row) -> rusqlite::Result<Self> {
+    pub fn read(row: &Row) -> rusqlite::Result<Self> {
         let (Encoded(request), Encoded(decisions)) = (row.get(4)?, row.get(5)?);
         Ok(Self {
             position: row.get(0)?,
             bytes: row.get_ref(4)?.as_bytes()?.len(),
+            token: TokenId(row.get(6)?),
             book: BookId(row.get(1)?),
             connection: row.get(2)?,
             request: claims::published(request, row.get_ref(3)?.as_str()?),
             decisions,
         })
+    }
+
+    pub fn earlier_denial(&self, db: &Connection) -> rusqlite::Result<Option<EarlierDenial>> {
+        let Question { resource, action, .. } = &self.request.question;
+        let mut query = db.prepare_cached(
+            "SELECT id, requests.request -> '$.decided' FROM denials CROSS JOIN requests ON position = denials.request
+             WHERE denials.token = ? AND resource = ? AND action = ? AND denials.request < ?
+             ORDER BY denials.request DESC LIMIT 1",
+        )?;
+        // An open request can still be granted, so a denial of a later one bears on it too.
+        let before = if self.request.status.is_open() { i64::MAX } else { self.position };
+        let denial = query.query_row(params![self.token.0, resource, action, before], |row| {
+            let Encoded(decided) = row.get(1)?;
+            Ok(EarlierDenial { id: RequestId(row.get(0)?), decided })
+        });
+        denial.optional()
     }
 }
 
@@ -79,30 +84,6 @@ pub fn find(db: &Connection, id: RequestId, only: Option<TokenId>) -> rusqlite::
     db.prepare_cached(&format!("{SELECT} WHERE requests.id = ?1 AND (?2 IS NULL OR requests.token = ?2)"))?
         .query_row(params![id.0, only.map(|token| token.0)], Record::read)
         .optional()
-}
-
-pub fn page(db: &Connection, listing: &Listing, only: Option<TokenId>) -> rusqlite::Result<Page<Record>> {
-    // Spelt out, so that each case gets its index.
-    let whose = if only.is_some() { "requests.token = ?2" } else { "?2 IS NULL" };
-    let which = match listing.status {
-        Which::Open => "closed_at IS NULL",
-        Which::Closed => "+closed_at IS NOT NULL",
-        Which::All => "TRUE",
-    };
-    let mut query =
-        db.prepare_cached(&format!("{SELECT} WHERE position < ?1 AND {whose} AND {which} ORDER BY position DESC"))?;
-    let limit = listing.limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE);
-    let (mut consents, mut bytes) = (Vec::<Record>::new(), 0);
-    let values = params![listing.cursor.unwrap_or(i64::MAX), only.map(|token| token.0)];
-    for record in query.query_map(values, Record::read)? {
-        if consents.len() == limit || bytes >= MAX_PAGE_BYTES {
-            return Ok(Page { next: consents.last().map(|last| last.position), consents });
-        }
-        let record = record?;
-        bytes += record.bytes;
-        consents.push(record);
-    }
-    Ok(Page { consents, next: None })
 }
 
 /// `old` is the request as it was last saved.
@@ -125,6 +106,10 @@ pub fn save(
     if let Some(decided) = request.decided.clone().filter(|_| old.is_none_or(|old| old.decided != request.decided)) {
         db.prepare_cached("INSERT INTO decisions SELECT position, ? FROM requests WHERE id = ?")?
             .execute(params![Encoded(PastDecision { status: request.status, decided }), request.id.0])?;
+    }
+    if request.status == Status::Denied {
+        db.prepare_cached("INSERT INTO denials SELECT position, token, ?, ? FROM requests WHERE id = ?")?
+            .execute(params![request.question.resource, request.question.action, request.id.0])?;
     }
     Ok(())
 }

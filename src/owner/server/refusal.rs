@@ -26,12 +26,14 @@ pub enum Refusal {
     TooSlow,
     #[error("sessionId is not the id under which the server stored this request's session")]
     WrongSession,
-    #[error("the request is already {}", .0.name())]
+    #[error("the request is already {}", inbox_name(*.0))]
     Already(Status),
     #[error("the request came from another harness")]
     WrongHarness,
     #[error("the body is too large")]
     TooLarge,
+    #[error("the end of this command was not sent, so it cannot be granted: upgrade allowit on that machine")]
+    CutShort,
     #[error("the reason must not be blank")]
     BlankReason,
     #[error("too many calls: try again in a second")]
@@ -40,6 +42,15 @@ pub enum Refusal {
     TooManyOpen,
     #[error("the server failed, and its log says why")]
     Failed(#[from] anyhow::Error),
+}
+
+/// The word on a card's badge.
+fn inbox_name(status: Status) -> &'static str {
+    match status {
+        Status::Approved => "granted",
+        Status::Spent => "used",
+        status => status.name(),
+    }
 }
 
 impl Refusal {
@@ -57,7 +68,8 @@ impl Refusal {
             Self::WrongHarness => (StatusCode::PRECONDITION_FAILED, "wrong_harness"),
             Self::TooLarge => (StatusCode::PAYLOAD_TOO_LARGE, "too_large"),
             Self::BlankReason => (StatusCode::UNPROCESSABLE_ENTITY, "blank_reason"),
-            Self::TooFast => (StatusCode::TOO_MANY_REQUESTS, "too_fast"),
+            Self::CutShort => (StatusCode::UNPROCESSABLE_ENTITY, "cut_short"),
+            Self::TooFast => (StatusCode::TOO_MANY_REQUESTS, Problem::TOO_FAST),
             Self::TooManyOpen => (StatusCode::TOO_MANY_REQUESTS, "too_many_open"),
             Self::Failed(_) => (StatusCode::INTERNAL_SERVER_ERROR, "failed"),
         }

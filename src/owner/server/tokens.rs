@@ -48,14 +48,18 @@ pub fn list(db: &Connection) -> rusqlite::Result<Vec<Token>> {
     db.prepare(&format!("{LIVE} ORDER BY id"))?.query_map([], Token::read)?.collect()
 }
 
-pub fn revoke(db: &Connection, name: &str, now: DateTime<Utc>) -> anyhow::Result<TokenId> {
-    let sql = "UPDATE tokens SET revoked_at = ? WHERE name = ? AND revoked_at IS NULL RETURNING id";
-    let id = db.query_one(sql, params![now.timestamp_millis(), name], |row| row.get(0)).optional()?;
-    id.map(TokenId).with_context(|| format!("there is no token called {name}"))
+pub fn revoke(db: &Connection, name: &str, now: DateTime<Utc>) -> anyhow::Result<Token> {
+    let sql = "UPDATE tokens SET revoked_at = ? WHERE name = ? AND revoked_at IS NULL RETURNING id, name, is_owner, created_at";
+    let token = db.query_one(sql, params![now.timestamp_millis(), name], Token::read).optional()?;
+    token.with_context(|| format!("there is no token called {name}"))
 }
 
 pub fn find(db: &Connection, secret: &str) -> rusqlite::Result<Option<Token>> {
     db.prepare_cached(&format!("{LIVE} AND hash = ?"))?.query_row([digest::of(secret)], Token::read).optional()
+}
+
+pub fn is_live(db: &Connection, token: TokenId) -> rusqlite::Result<bool> {
+    db.prepare_cached("SELECT 1 FROM tokens WHERE id = ? AND revoked_at IS NULL")?.exists([token.0])
 }
 
 pub fn prune(db: &Connection, now: DateTime<Utc>) -> rusqlite::Result<usize> {
