@@ -11,10 +11,12 @@ use crate::refusal::{Handled, Refusal};
 use crate::tokens::{SIGN_IN_LASTS, SignIn};
 
 /// Path, media type and content.
-pub const FILES: [(&str, &str, &str); 5] = [
+pub const FILES: [(&str, &str, &str); 7] = [
     ("/", "text/html; charset=utf-8", include_str!("inbox/index.html")),
     ("/inbox.css", "text/css; charset=utf-8", include_str!("inbox/inbox.css")),
     ("/inbox.js", "text/javascript; charset=utf-8", include_str!("inbox/inbox.js")),
+    ("/api.js", "text/javascript; charset=utf-8", include_str!("inbox/api.js")),
+    ("/list.js", "text/javascript; charset=utf-8", include_str!("inbox/list.js")),
     ("/card.js", "text/javascript; charset=utf-8", include_str!("inbox/card.js")),
     ("/icon.svg", "image/svg+xml", include_str!("inbox/icon.svg")),
 ];

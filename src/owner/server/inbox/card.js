@@ -5,6 +5,12 @@ const UNSEEN_IN_A_LINE = /([\p{Cc}\p{Cf}\p{Zl}\p{Zp}])/u;
 const MOST_TARGETS_UNSCROLLED = 12;
 const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60], ["second", 1]];
 const STATUS_NAMES = { approved: "granted", spent: "used" };
+const NOT_HELD = { pending: "Agent is not holding: it has to retry", approved: "Waiting for the agent to use it" };
+const READ_MILLISECONDS = 4000;
+const CUT_SHORT = "The end of this command was not sent, so it cannot be granted. Upgrade allowit on that machine.";
+
+/** The reasons that have been typed and not sent, by request. They outlive their cards. */
+const drafts = new Map();
 
 function element(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), { className });
@@ -28,6 +34,8 @@ function relative(time) {
 
 const absolute = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 const statusName = (status) => STATUS_NAMES[status] ?? status;
+const link = (id) => Object.assign(element("a", "", id), { href: `#${id}` });
+const byWhom = ({ by, at, reason }) => [` by ${by}, ${absolute(at)}`, reason ? element("q", "", visible(reason)) : ""];
 
 export const isOpen = ({ status }) => status === "pending" || status === "approved";
 
@@ -36,10 +44,13 @@ export class Card {
 
   /** `decide` sends a decision, and gives back the request as it then stands. */
   constructor(consent, decide) {
-    const { id, connection, harness, action, resource, reasons, targets, effects, directories } = consent;
+    const { id, connection, harness, sessionId, action, resource, reasons, targets, effects, directories, cutShort } = consent;
     this.node.dataset.id = id;
     this.part(".connection").append(connection);
     this.part(".harness").append(visible(harness));
+    this.part(".session").append(`session ${sessionId.slice(0, 6)}`);
+    this.part(".session").style.setProperty("--hue", parseInt(sessionId.slice(0, 6), 16) % 360);
+    this.part(".cut-short").append(cutShort ? CUT_SHORT : "");
     this.part(".action").append(visible(action, UNSEEN));
     this.part(".resource").append(visible(resource));
     Object.assign(this.part(".id"), { href: `#${id}`, textContent: id });
@@ -64,6 +75,8 @@ export class Card {
     for (const button of this.node.querySelectorAll(".decide button")) {
       button.addEventListener("click", () => this.submit(button.value, decide));
     }
+    this.part(".reason").value = drafts.get(id) ?? "";
+    this.part(".reason").addEventListener("input", () => this.keepDraft());
     this.show(consent);
   }
 
@@ -71,33 +84,90 @@ export class Card {
     return this.node.querySelector(selector);
   }
 
+  get draft() {
+    return this.part(".reason").value;
+  }
+
+  /** A closed card stays for long enough to be read, and for as long as it holds a reason that was being typed. */
+  get mayLeave() {
+    return !isOpen(this.consent) && !this.draft && Date.now() - this.changedAt > READ_MILLISECONDS;
+  }
+
+  keepDraft() {
+    const { id, replacedBy } = this.consent;
+    drafts.set(id, this.draft);
+    if (replacedBy && this.draft) drafts.set(replacedBy, this.draft);
+  }
+
+  /** Shows what the server has just said, which also ends any trouble in reaching it. */
+  refresh(consent) {
+    const isStale = consent.decisions.length < this.consent.decisions.length || (isOpen(consent) && !isOpen(this.consent));
+    if (!isStale) this.change(consent);
+    if (this.failure?.mayPass && Date.now() - this.failedAt > READ_MILLISECONDS) this.complain(null);
+  }
+
+  /** The card keeps its height, and its details give way to the decision, so that no button moves. */
+  change(consent) {
+    if (consent.status !== this.consent.status) {
+      if (this.node.isConnected) this.node.style.height = `${this.node.getBoundingClientRect().height}px`;
+      this.changedAt = Date.now();
+    }
+    this.show(consent);
+  }
+
+  complain(failure) {
+    if (!failure && !this.failure) return;
+    this.node.style.minHeight = `${this.node.getBoundingClientRect().height}px`;
+    Object.assign(this, { failure, failedAt: Date.now() });
+    const outcome = failure?.code ? "Nothing was saved." : "Your decision may not have been saved.";
+    this.part(".problem").textContent = failure ? `${failure.message} ${outcome}` : "";
+    if (failure) this.part(".problem").scrollIntoView({ block: "nearest" });
+  }
+
   /** Redraws only what can change, so that a half-typed reason stays. */
   show(consent) {
-    const { status, createdAt, expiresAt, decisions } = (this.consent = consent);
+    const isNewlyReplaced = consent.replacedBy && !this.consent?.replacedBy;
+    const { status, createdAt, expiresAt, heldUntil, decisions, replacedBy, deniedBefore, cutShort } = consent;
+    this.consent = consent;
     this.node.dataset.status = status;
+    this.node.classList.toggle("closed", !isOpen(consent));
     this.part(".status").textContent = statusName(status);
     this.part("time").textContent = isOpen(consent) ? `expires ${relative(expiresAt)}` : absolute(createdAt);
     this.part("time").title = `Asked ${absolute(createdAt)}`;
-    this.part(".decide").hidden = !isOpen(consent);
-    this.part("[value=grant]").disabled = status !== "pending";
-    for (const { status, by, at, reason } of decisions.slice(this.part(".decisions").children.length)) {
-      const what = element("b", "", statusName(status));
-      const why = reason ? element("q", "", visible(reason)) : "";
-      this.part(".decisions").append(element("li", "", what, ` by ${by}, ${absolute(at)}`, why));
+    this.part(".hold").textContent = heldUntil ? `Agent is holding, gives up ${relative(heldUntil)}` : NOT_HELD[status] ?? "";
+    this.part(".hold").classList.toggle("live", Boolean(heldUntil));
+    this.part(".decide").hidden = !isOpen(consent) && !this.draft;
+    for (const button of this.node.querySelectorAll(".decide button")) button.disabled = !isOpen(consent);
+    this.part("[value=grant]").disabled = status !== "pending" || cutShort;
+    this.part("[value=cancel]").textContent = status === "approved" ? "Cancel grant" : "Cancel request";
+    for (const decision of decisions.slice(this.part(".decisions").children.length)) {
+      this.part(".decisions").append(element("li", "", element("b", "", statusName(decision.status)), ...byWhom(decision)));
+    }
+    if (deniedBefore && deniedBefore.id !== this.part(".denied-before a")?.textContent) {
+      const what = element("b", "", "This command was denied before");
+      this.part(".denied-before").replaceChildren(what, " (", link(deniedBefore.id), ")", ...byWhom(deniedBefore));
+    }
+    if (isNewlyReplaced) {
+      const kept = this.draft ? ", which has your reason too" : "";
+      this.part(".successor").append("Replaced by request ", link(replacedBy), `${kept}.`);
+      this.keepDraft();
     }
   }
 
   async submit(action, decide) {
-    const [input, controls, problem] = [".reason", ".decide", ".problem"].map((name) => this.part(name));
+    const [input, controls] = [".reason", ".decide"].map((name) => this.part(name));
     input.value = input.value.trim();
     if (!input.reportValidity()) return;
     const { id, harness, sessionId } = this.consent;
+    this.complain(null);
     controls.inert = true;
     try {
-      this.show(await decide(id, { harness, sessionId, action, reason: input.value }));
-      input.value = problem.textContent = "";
-    } catch (error) {
-      problem.textContent = error.message;
+      const decided = await decide(id, { harness, sessionId, action, reason: input.value });
+      input.value = "";
+      drafts.delete(id);
+      this.change(decided);
+    } catch (failure) {
+      this.complain(failure);
     } finally {
       controls.inert = false;
     }

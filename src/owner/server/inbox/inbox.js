@@ -1,115 +1,138 @@
-// Signing in, and keeping the list of requests current.
+// Signing in and out, choosing what to list, and the news and errors that stay in view.
 
-import { Card, isOpen } from "./card.js";
+import { api, page, signIn } from "./api.js";
+import { List } from "./list.js";
 
-const POLL_MILLISECONDS = 4000;
-const CSRF = "allowit-csrf";
-const LISTS = {
-  open: { heading: "Open requests", empty: "Nothing is waiting for you." },
-  closed: { heading: "History", empty: "No request has closed yet." },
-};
+const POLL_MILLISECONDS = 3000;
+const TYPING_MILLISECONDS = 300;
+const SIGN_IN_ENDED = "our sign-in has expired, or its token was revoked.";
 
 const part = (id) => document.getElementById(id);
+const trouble = (text) => (part("trouble").textContent = text);
 
 /** What is on the page. Each navigation makes a new one, so a late answer to an old one is dropped. */
-let view = null;
+let list = null;
 
-async function api(path, { body, token } = {}) {
-  const headers = token ? { authorization: `Bearer ${token}` } : { "x-csrf-token": localStorage.getItem(CSRF) };
-  const post = body && { method: "POST", body: JSON.stringify(body) };
-  const answer = await fetch(`api/v1/${path}`, { ...post, headers: { ...headers, "content-type": "application/json" } })
-    .catch(() => Promise.reject(new Error("The server cannot be reached.")));
-  if (answer.status === 204) return null;
-  if (answer.ok) return answer.json();
-  if (answer.status === 401) signedOut();
-  const { message } = await answer.json().catch(() => ({ message: `the server answered ${answer.status}` }));
-  throw new Error(`${message[0].toUpperCase()}${message.slice(1)}.`);
+function replaceList(next) {
+  if (list) list.isGone = true;
+  list = next;
+  part("place").replaceChildren(next?.node ?? "");
+  for (const name of ["empty", "more", "fresh"]) part(name).hidden = true;
 }
 
-/** Makes a handler whose failure shows at the top of the page. */
-const reporting = (work) => (event) =>
-  work(event).then(() => "", (error) => error.message).then((text) => (part("trouble").textContent = text));
-
-function signedOut() {
-  view = null;
-  localStorage.removeItem(CSRF);
-  part("cards").replaceChildren();
+function signedOut(why) {
+  replaceList(null);
+  signIn.forget();
+  trouble(why);
   document.body.dataset.state = "signed-out";
   document.title = "allowit";
   part("token").focus();
 }
 
-function add(consents, place = "append") {
-  const decide = (id, body) => api(`consents/${id}/decision`, { body }).finally(reporting(poll));
-  const cards = consents.filter(({ id }) => !view.cards.has(id)).map((consent) => new Card(consent, decide));
-  cards.forEach((card) => view.cards.set(card.consent.id, card));
-  part("cards")[place](...cards.map((card) => card.node));
-  part("empty").hidden = view.cards.size > 0;
+/** Does some work for the list on the page, and shows its failure, or else that all is well again. */
+async function attend(work) {
+  const asked = list;
+  if (!asked) return;
+  try {
+    await work(asked);
+    if (!asked.isGone) trouble("");
+  } catch (error) {
+    if (asked.isGone) return;
+    if (error.endsSignIn) signedOut(`Y${SIGN_IN_ENDED}`);
+    else trouble(error.mayPass ? `${error.message} This page may be out of date.` : error.message);
+  }
 }
 
-async function loadPage() {
-  const asked = view;
-  const { consents, next } = asked.id
-    ? { consents: [await api(`consents/${asked.id}`)] }
-    : await api(`consents?status=${asked.list}${asked.next ? `&cursor=${asked.next}` : ""}`);
-  if (view !== asked) return;
-  Object.assign(view, { next, isLoaded: true });
-  add(consents);
-  part("more").hidden = !next;
+async function decide(id, body) {
+  try {
+    return await api(`consents/${id}/decision`, "id", { body });
+  } catch (error) {
+    if (error.endsSignIn) signedOut(`Nothing was saved: y${SIGN_IN_ENDED} Sign in, and decide request ${id} again.`);
+    else if (!error.mayPass) attend(poll);
+    throw error;
+  }
+}
+
+function chosen() {
+  const id = location.hash.match(/^#([0-9a-f]{8})$/)?.[1];
+  if (id) return { id, heading: `Request ${id}` };
+  if (location.hash !== "#history") {
+    return { tab: "open", query: { status: "open" }, heading: "Open requests", empty: "Nothing is waiting for you." };
+  }
+  const query = { status: part("outcome").value, search: part("search").value.trim() };
+  const empty = query.search || query.status !== "closed" ? "No request matches." : "No request has closed yet.";
+  return { tab: "closed", query, heading: "History", empty };
 }
 
 async function navigate() {
-  if (!localStorage.getItem(CSRF)) return signedOut();
-  const id = location.hash.match(/^#([0-9a-f]{8})$/)?.[1];
-  const list = id ? null : location.hash === "#history" ? "closed" : "open";
-  view = { id, list, cards: new Map(), fresh: [] };
-  part("cards").replaceChildren();
-  ["empty", "more", "fresh"].forEach((name) => (part(name).hidden = true));
-  Object.keys(LISTS).forEach((name) => (part(`${name}-tab`).ariaCurrent = name === list ? "page" : null));
-  part("heading").textContent = LISTS[list]?.heading ?? `Request ${id}`;
-  part("empty").textContent = LISTS[list]?.empty ?? "";
-  part("owner").textContent = (await api("whoami")).name;
-  document.body.dataset.state = "signed-in";
-  await loadPage();
-  await poll();
+  if (!signIn.exists()) return signedOut("");
+  const { tab, heading, empty = "", ...which } = chosen();
+  replaceList(new List(which, decide));
+  for (const name of ["open", "closed"]) part(`${name}-tab`).ariaCurrent = name === tab ? "page" : null;
+  part("filter").hidden = tab !== "closed";
+  part("heading").textContent = heading;
+  part("empty").textContent = empty;
+  scrollTo(0, 0);
+  await attend(poll);
 }
 
-/** New requests wait behind a button: a card that moved under the pointer could be granted in another's place. */
-async function poll() {
-  const asked = view;
-  if (!asked) return;
-  if (!asked.isLoaded) return navigate();
-  const { consents, next } = await api("consents");
-  if (view !== asked) return;
+async function poll(asked) {
+  if (!asked.isLoaded) {
+    const { name } = await api("whoami", "name");
+    if (asked.isGone) return;
+    part("owner").textContent = name;
+    document.body.dataset.state = "signed-in";
+    await asked.loadMore();
+  }
+  const { consents, next } = await page({ status: "open" });
+  await asked.update(consents);
+  if (asked.isGone) return;
   const pending = consents.filter(({ status }) => status === "pending").length;
   Object.assign(part("count"), { textContent: `${pending}${next ? "+" : ""}`, hidden: !pending });
   document.title = pending ? `(${part("count").textContent}) allowit` : "allowit";
 
-  asked.fresh = asked.list === "open" ? consents.filter(({ id }) => !asked.cards.has(id)) : [];
-  if (asked.cards.size === 0) add(asked.fresh.splice(0));
-  Object.assign(part("fresh"), { textContent: `Show ${asked.fresh.length} new`, hidden: !asked.fresh.length });
-
-  for (const [id, card] of asked.cards) {
-    const listed = consents.find((consent) => consent.id === id);
-    // With more pages, a request that is not on the first may well be open still.
-    const hasClosed = !listed && isOpen(card.consent) && (!next || asked.id);
-    card.show(hasClosed ? await api(`consents/${id}`) : (listed ?? card.consent));
+  if (asked.isOfOpenRequests && asked.cards.size === 0) {
+    asked.add(consents);
+    asked.next = next;
   }
+  const fresh = asked.isOfOpenRequests ? consents.filter(({ id }) => !asked.cards.has(id)).length : 0;
+  const news = fresh ? `Show ${fresh} new` : asked.closed.length ? `Clear ${asked.closed.length} closed` : "";
+  Object.assign(part("fresh"), { textContent: news, hidden: !news });
+  part("empty").hidden = asked.cards.size > 0;
+  part("more").hidden = !asked.next;
 }
 
-part("sign-in").addEventListener("submit", reporting(async (event) => {
+async function keepPolling() {
+  await attend(poll);
+  setTimeout(keepPolling, POLL_MILLISECONDS);
+}
+
+part("sign-in").addEventListener("submit", async (event) => {
   event.preventDefault();
-  const { csrf } = await api("sign-in", { body: {}, token: part("token").value.trim() });
+  try {
+    signIn.keep((await api("sign-in", "csrf", { body: {}, token: part("token").value.trim() })).csrf);
+  } catch (error) {
+    return trouble(error.message);
+  }
   part("token").value = "";
-  localStorage.setItem(CSRF, csrf);
   await navigate();
-}));
-part("sign-out").addEventListener("click", reporting(() => api("sign-out", { body: {} }).then(signedOut)));
-part("more").addEventListener("click", reporting(loadPage));
-part("fresh").addEventListener("click", () => {
-  add(view.fresh.splice(0), "prepend");
-  part("fresh").hidden = true;
 });
-addEventListener("hashchange", reporting(navigate));
-setInterval(() => view && reporting(poll)(), POLL_MILLISECONDS);
-reporting(navigate)();
+part("sign-out").addEventListener("click", () => {
+  const told = api("sign-out", null, { body: {} });
+  signedOut("");
+  told.catch((error) => {
+    if (!error.endsSignIn && !list) trouble(`This browser is signed out, but the server was not told. ${error.message}`);
+  });
+});
+part("more").addEventListener("click", () => attend((asked) => asked.loadMore().then(() => poll(asked))));
+part("fresh").addEventListener("click", navigate);
+
+let typing;
+part("filter").addEventListener("input", () => {
+  clearTimeout(typing);
+  typing = setTimeout(navigate, TYPING_MILLISECONDS);
+});
+part("filter").addEventListener("submit", (event) => event.preventDefault());
+addEventListener("hashchange", navigate);
+document.addEventListener("visibilitychange", () => attend(poll));
+navigate().then(() => setTimeout(keepPolling, POLL_MILLISECONDS));
