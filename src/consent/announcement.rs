@@ -63,14 +63,15 @@ impl Announcement {
 /// of plain text, so the character that would start one is put in brackets.
 fn inert(text: &str) -> String {
     let characters: Vec<_> = printable(text).chars().collect();
+    let is_in_name = |c: &char| c.is_alphanumeric() || !c.is_ascii() || "-_".contains(*c);
     let mut out = String::new();
     for (place, &character) in characters.iter().enumerate() {
         let (before, after) = (&characters[..place], &characters[place + 1..]);
-        let ends_a_name = before.last().is_some_and(|c| c.is_alphanumeric() || "-_".contains(*c));
+        let ends_a_name = before.last().is_some_and(is_in_name);
         let is_active = match character {
             '@' | '#' => after.first().is_some_and(|c| !c.is_whitespace()),
             ':' => ends_a_name && after.first().is_some_and(|c| !c.is_whitespace()),
-            dot if DOTS.contains(&dot) => ends_a_name && after.first().is_some_and(|c| c.is_alphanumeric()),
+            dot if DOTS.contains(&dot) => ends_a_name && after.first().is_some_and(is_in_name),
             _ => false,
         };
         match character {
@@ -100,6 +101,7 @@ mod tests {
                 "www.a.example a\u{3002}example tel:1 10.0.0.1",
                 "www[.]a[.]example a[\u{3002}]example tel[:]1 10[.]0[.]0[.]1",
             ),
+            ("cafe\u{301}.example", "cafe\u{301}[.]example"),
             ("a`b\nc\u{202e}", r"a\u{60}b\nc\u{202e}"),
         ] {
             assert_eq!(inert(text), sent);

@@ -10,7 +10,6 @@ pub mod question;
 pub mod session;
 pub mod shown;
 
-use keeping::CopyFailed;
 pub use lifts::GrantCheck;
 
 use crate::call::Call;
@@ -76,9 +75,8 @@ pub fn admit<'a>(
         let ruling = rule(call, caller, workspace)?;
         let question = ruling.question(terms.step)?;
         let decide = || ruling.enforce(question.as_ref(), terms);
-        match ruling.keeping(question.as_ref(), terms.key, decide)? {
-            Ok(outcome) => return Ok((ruling, outcome)),
-            Err(CopyFailed) => {}
+        if let Ok(outcome) = ruling.keeping(question.as_ref(), terms.key, decide)? {
+            return Ok((ruling, outcome));
         }
     }
     anyhow::bail!("what it would destroy cannot be copied")

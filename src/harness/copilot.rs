@@ -93,7 +93,11 @@ fn read(mut payload: Payload, delivery: &Delivery) -> anyhow::Result<Event> {
         // The parent may be a sub-agent too.
         (event.alias, event.parent) = (event.caller.session.replace(parent.clone()), Some(parent));
     }
-    Ok(Event { phrases: if is_editor { Phrases::Never } else { Phrases::Count }, ..event })
+    if is_editor {
+        // It is not known to go by a long timeout, or to refuse a call whose hook runs past one.
+        (event.phrases, event.longest_hold) = (Phrases::Never, Duration::ZERO);
+    }
+    Ok(event)
 }
 
 #[derive(Default, Deserialize)]

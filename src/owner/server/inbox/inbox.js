@@ -128,7 +128,8 @@ part("more").addEventListener("click", () => attend((asked) => asked.loadMore().
 part("fresh").addEventListener("click", navigate);
 
 let typing;
-part("filter").addEventListener("input", () => {
+part("outcome").addEventListener("change", navigate);
+part("search").addEventListener("input", () => {
   clearTimeout(typing);
   typing = setTimeout(navigate, TYPING_MILLISECONDS);
 });
