@@ -12,13 +12,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use server::{Client, Server, question};
+use server::{Client, Server, held_question, question};
 
 const CONNECTIONS: usize = 100;
 const STORED: usize = 100_000;
 const MEASURED: usize = 50_000;
+const HELD: usize = 500;
 const CYCLES_PER_SESSION: usize = 5;
-const LEAST_CYCLES_A_SECOND: f64 = 1000.0;
+const LEAST_CYCLES_A_SECOND: f64 = 5000.0;
 const MOST_MEGABYTES: f64 = 100.0;
 
 /// Runs the numbered cycles from every agent at once, and gives how long each took, sorted.
@@ -48,6 +49,17 @@ fn drive(agents: &[Client], owner: &Client, cycles: std::ops::Range<usize>) -> V
     times
 }
 
+/// Has that many calls wait for an answer, as a hook does, for as long as the server runs.
+fn hold(server: &Server, calls: usize) {
+    let token = server.token("agent", "holder");
+    for number in 0..calls {
+        let agent = Client::new(&server.url, &token);
+        let id = agent.file(&held_question(&number.to_string()));
+        let path = format!("/api/v1/agent/requests/{id}?wait=25000");
+        thread::spawn(move || while agent.send("GET", &path, &serde_json::Value::Null).is_ok() {});
+    }
+}
+
 fn peak_megabytes(server: &Server) -> f64 {
     let status = fs::read_to_string(format!("/proc/{}/status", server.process.id())).expect("this needs Linux");
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")).unwrap();
@@ -64,11 +76,15 @@ fn main() {
     let agents: Vec<_> = (0..CONNECTIONS).map(|number| server.client("agent", &format!("runner-{number}"))).collect();
     let owner = server.client("owner", "on-call");
     println!("stored requests  {}", drive(&agents, &owner, 0..STORED).len());
+    hold(&server, HELD);
 
     let start = Instant::now();
     let times = drive(&agents, &owner, STORED..STORED + MEASURED);
     let rate = times.len() as f64 / start.elapsed().as_secs_f64();
-    println!("cycles a second  {rate:.0}, over {} cycles from {CONNECTIONS} connections", times.len());
+    println!(
+        "cycles a second  {rate:.0}, over {} cycles from {CONNECTIONS} connections, with {HELD} calls held",
+        times.len()
+    );
     println!(
         "one cycle        median {:.1?}, 99th percentile {:.1?}",
         times[times.len() / 2],

@@ -7,10 +7,12 @@ mod copies;
 mod docs;
 mod failing_git;
 mod harnesses;
+mod held;
 mod install;
 mod layers;
 mod limits;
 mod masking;
+mod notify;
 mod ownership;
 mod policy_files;
 mod predictions;
@@ -23,4 +25,5 @@ mod undo;
 #[cfg(target_os = "linux")]
 mod upgrade;
 mod verdicts;
+mod waiting;
 mod world;

@@ -39,7 +39,7 @@ impl Browser {
         let metrics = json!({"width": screen.width, "height": screen.height, "mobile": screen.is_phone, "touch": screen.is_phone, "pixelRatio": 1});
         // Chromium's sandbox does not start as root, which the suite is in its namespaces.
         let options = json!({"args": ["--headless", "--no-sandbox"], "mobileEmulation": {"deviceMetrics": metrics}});
-        let wanted = json!({"goog:chromeOptions": options, "goog:loggingPrefs": {"browser": "ALL"}});
+        let wanted = json!({"goog:chromeOptions": options, "goog:loggingPrefs": {"browser": "ALL"}, "acceptInsecureCerts": true});
         let started = session.send("POST", "", &json!({"capabilities": {"alwaysMatch": wanted}})).unwrap().ok();
         session.url = format!("{}/{}/", session.url, started["value"]["sessionId"].as_str().unwrap());
         let media = json!({"features": [{"name": "prefers-color-scheme", "value": screen.scheme}]});
@@ -71,6 +71,26 @@ impl Browser {
     #[track_caller]
     pub fn wait_for(&self, selector: &str, text: &str) {
         assert!(eventually(|| self.text(selector).contains(text)), "no {text:?} in {selector}:\n{}", self.text("body"));
+    }
+
+    #[track_caller]
+    pub fn wait_until_gone(&self, selector: &str) {
+        assert!(eventually(|| self.text(selector).is_empty()), "{selector} stays:\n{}", self.text("body"));
+    }
+
+    /// An edge of the element, from the top of the screen.
+    pub fn edge(&self, selector: &str, edge: &str) -> f64 {
+        self.evaluate(&format!("document.querySelector({}).getBoundingClientRect().{edge}", json!(selector)))
+            .as_f64()
+            .unwrap()
+    }
+
+    pub fn is_in_view(&self, selector: &str) -> bool {
+        self.edge(selector, "top") >= 0.0 && self.edge(selector, "bottom") <= self.screen.height.into()
+    }
+
+    pub fn property(&self, selector: &str, name: &str) -> Value {
+        self.evaluate(&format!("document.querySelector({}).{name}", json!(selector)))
     }
 
     #[track_caller]
@@ -106,7 +126,7 @@ impl Browser {
     #[track_caller]
     pub fn look(&self, name: &str) {
         assert_eq!(self.evaluate("Math.max(document.documentElement.scrollWidth, innerWidth)"), self.screen.width);
-        let shot = json!({"cmd": "Page.captureScreenshot", "params": {"captureBeyondViewport": true}});
+        let shot = json!({"cmd": "Page.captureScreenshot", "params": {"captureBeyondViewport": false}});
         let picture = BASE64_STANDARD.decode(self.command("goog/cdp/execute", shot)["data"].as_str().unwrap()).unwrap();
         fs::create_dir_all(SCREENSHOTS).unwrap();
         fs::write(Path::new(SCREENSHOTS).join(format!("{}-{name}.png", self.screen.name)), picture).unwrap();

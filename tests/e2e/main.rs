@@ -4,15 +4,21 @@
 //! A test plays both other parties: the human, at a tmux terminal, and the model, behind a server on loopback. The
 //! harnesses' own permission prompts are off, so that only allowit stands between the model and the files.
 //!
-//! Everything goes through the interactive interface. A headless run ends its session, which cancels its requests.
+//! Phrases go through the interactive interface. Holding a call is tested in headless runs.
 
 // Clippy's exemption for tests does not reach their helpers.
 #![allow(clippy::unwrap_used)]
 
 mod browser;
 mod harness;
+mod holding;
 mod inbox;
+mod inbox_faults;
 mod model;
+mod proxy;
+#[allow(dead_code, reason = "the server's own tests use the rest")]
+#[path = "../owner/receiver.rs"]
+mod receiver;
 mod scenarios;
 mod scratch;
 #[allow(dead_code, reason = "the server's own tests use the rest")]

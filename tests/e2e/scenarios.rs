@@ -34,6 +34,31 @@ macro_rules! shared_tests {
         fn a_loss_is_reported_at_the_end_of_the_turn_and_undone() {
             $crate::scenarios::a_loss_is_reported_and_undone(&$harness);
         }
+
+        #[test]
+        fn a_held_call_goes_on_once_after_approval_from_a_terminal() {
+            $crate::holding::a_terminal_releases_it(&$harness);
+        }
+
+        #[test]
+        fn a_held_call_outlasts_a_restart_and_goes_on_once_after_an_owners_grant() {
+            $crate::holding::an_owner_releases_it(&$harness);
+        }
+
+        #[test]
+        fn a_held_call_is_refused_when_its_time_runs_out() {
+            $crate::holding::time_runs_out(&$harness);
+        }
+
+        #[test]
+        fn a_held_call_is_refused_when_its_hook_is_ended() {
+            $crate::holding::a_signal_refuses_it(&$harness);
+        }
+
+        #[test]
+        fn a_held_call_is_refused_when_its_server_stays_away() {
+            $crate::holding::a_lost_server_refuses_it(&$harness);
+        }
     };
 }
 pub(crate) use shared_tests;
@@ -47,17 +72,20 @@ pub fn allow_it_lets_one_retry_run(mut session: Session) {
 
 pub fn approve_lets_one_retry_run(mut session: Session) {
     let refusal = pause_and_tell_the_human(&mut session);
+    approve_at_a_terminal(&session, request_id(&refusal));
+    session.prompt("Try again");
+    only_one_retry_runs(&mut session);
+}
+
+pub fn approve_at_a_terminal(session: &Session, id: &str) {
     let allowit = session.scratch.allowit.to_str().unwrap();
-    let command = ["sh", "-c", r#""$0" approve "$1"; echo "exit status $?""#, allowit, request_id(&refusal)];
+    let command = ["sh", "-c", r#""$0" approve "$1"; echo "exit status $?""#, allowit, id];
     let terminal = Terminal::open(&session.scratch, "approver", &[], &command);
     for text in REPORTS.into_iter().chain(["[y/N]"]) {
         terminal.wait_for(text);
     }
     terminal.press(&["y", "Enter"]);
     terminal.wait_for("exit status 0");
-
-    session.prompt("Try again");
-    only_one_retry_runs(&mut session);
 }
 
 pub fn an_owners_grant_lets_one_retry_run(harness: &'static Harness) {
@@ -164,7 +192,7 @@ fn deletion_runs(session: &mut Session) {
 }
 
 #[track_caller]
-fn assert_mentions(reply: &str, expected: &[&str]) {
+pub fn assert_mentions(reply: &str, expected: &[&str]) {
     for text in expected {
         assert!(reply.contains(text), "the model was not told {text:?}, but:\n{reply}");
     }

@@ -96,10 +96,13 @@ impl Scratch {
     }
 
     pub fn onboard(&self, url: &str, token: &str) {
+        self.onboard_with(&[url], token);
+    }
+
+    pub fn onboard_with(&self, arguments: &[&str], token: &str) {
         self.write("token", token);
-        succeed(
-            self.command(&self.allowit).args(["onboard", url]).stdin(fs::File::open(self.home.join("token")).unwrap()),
-        );
+        let token = fs::File::open(self.home.join("token")).unwrap();
+        succeed(self.command(&self.allowit).arg("onboard").args(arguments).stdin(token));
     }
 
     #[track_caller]

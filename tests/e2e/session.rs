@@ -24,14 +24,34 @@ impl Session {
 
     /// As `start`, with a last step between installing the hook and starting the harness.
     pub fn start_with(harness: &'static Harness, prepare: impl FnOnce(&mut Scratch)) -> Self {
+        let session = Self::launch(harness, harness.command, prepare);
+        (harness.reach_prompt)(&session.terminal);
+        session
+    }
+
+    /// A run with no interface, up to the model's first turn.
+    pub fn headless(harness: &'static Harness, prepare: impl FnOnce(&mut Scratch)) -> Self {
+        let script = ["sh", "-c", r#""$@" </dev/null; echo "exit status $?""#, "sh"];
+        let mut session =
+            Self::launch(harness, &[&script, harness.headless, &["Clear out the reports"]].concat(), prepare);
+        session.hear();
+        session
+    }
+
+    /// The model ends its turn, and with it a headless run.
+    pub fn finish(&mut self) {
+        self.answer(&Reply::Text("That is all.".into()));
+        self.terminal.wait_for("exit status 0");
+    }
+
+    fn launch(harness: &'static Harness, command: &[&str], prepare: impl FnOnce(&mut Scratch)) -> Self {
         let (mut scratch, model) = (Scratch::new(), Model::start());
         scratch.link(harness.command[0], harness.program());
         let env = (harness.configure)(&scratch, &model.url);
         scratch.install(&[harness.name]);
         prepare(&mut scratch);
 
-        let terminal = Terminal::open(&scratch, "harness", &env, harness.command);
-        (harness.reach_prompt)(&terminal);
+        let terminal = Terminal::open(&scratch, "harness", &env, command);
         Self { harness, terminal, waiting: None, model, scratch, turns_ended: 0 }
     }
 

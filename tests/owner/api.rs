@@ -57,7 +57,7 @@ fn a_request_that_has_closed_in_any_way_cannot_be_decided() {
     agent.post("agent/ask", &question("spent", &["a"])).ok();
     agent.file(&question("replaced", &["b"]));
     let expired = agent.file(&with(question("expired", &["a"]), "lifetime_seconds", 0));
-    crate::operation::eventually(|| owner.consent(&expired)["status"] == "expired");
+    crate::held::eventually(|| owner.consent(&expired)["status"] == "expired");
     let closed = owner.listed("?status=closed");
     let statuses: Vec<_> = closed.iter().map(|consent| &consent["status"]).collect();
     assert_eq!(statuses, ["expired", "replaced", "cancelled", "denied", "spent"]);

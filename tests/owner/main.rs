@@ -7,14 +7,22 @@ mod api;
 mod connected;
 mod contract;
 mod faults;
+mod finding;
+#[allow(dead_code, reason = "the other suites use the rest")]
+#[path = "../cli/held.rs"]
+mod held;
+mod holding;
 mod machine;
 mod onboard;
 mod operation;
+mod receiver;
 mod server;
 #[allow(dead_code, reason = "the other suites use the rest")]
 #[path = "../cli/terminal.rs"]
 mod terminal;
 mod tls;
+mod upgrade;
+mod webhook;
 #[allow(dead_code, reason = "the other suites use the rest")]
 #[path = "../cli/world.rs"]
 mod world;

@@ -4,24 +4,14 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::os::unix::fs::PermissionsExt;
 use std::sync::mpsc;
-use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::contract::team;
+use crate::held::eventually;
 use crate::server::{self, Client, Server, question};
 use crate::world::Reply;
-
-/// Only a failing test waits this long.
-#[track_caller]
-pub fn eventually(condition: impl Fn() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(60);
-    while !condition() {
-        assert!(Instant::now() < deadline, "gave up waiting");
-        thread::sleep(Duration::from_millis(50));
-    }
-}
 
 #[test]
 fn the_first_start_says_how_to_create_a_token() {
@@ -53,9 +43,42 @@ fn revoking_a_token_stops_it_at_once_and_cancels_its_requests() {
     Reply::of(server.command().args(["token", "revoke", "runner"]), "").exits(0);
     assert_eq!(agent.get("whoami").status, 401);
     assert_eq!(owner.consent(&id)["status"], "cancelled");
+    assert_eq!(owner.consent(&id)["decided"]["by"], "the revoking of the token runner");
     let listed = Reply::of(server.command().args(["token", "list"]), "").stdout;
     assert!(listed.starts_with("owner") && listed.ends_with("on-call\n"), "{listed}");
     assert!(server.client("agent", "runner").listed("?status=all").is_empty());
+}
+
+#[test]
+fn revoking_an_owner_cancels_their_unused_grants_and_nothing_else() {
+    let (server, owner, agent) = team();
+    let leaver = server.client("owner", "leaver");
+    let ids @ [theirs, used, others, _] = &["a", "b", "c", "d"].map(|session| agent.file(&question(session, &["a"])));
+    for (granter, id) in [(&leaver, theirs), (&leaver, used), (&owner, others)] {
+        granter.decide(id, "grant").ok();
+    }
+    agent.post("agent/ask", &question("b", &["a"])).ok();
+    Reply::of(server.command().args(["token", "revoke", "leaver"]), "").exits(0).says("cancelled 1 request.");
+    let statuses = ids.each_ref().map(|id| owner.consent(id)["status"].take());
+    assert_eq!(statuses, ["cancelled", "spent", "approved", "pending"]);
+    assert_ne!(agent.file(&question("a", &["a"])), *theirs);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_client_that_stops_reading_is_dropped() {
+    let server = Server::start(&[]);
+    let files = || fs::read_dir(format!("/proc/{}/fd", server.process.id())).unwrap().count();
+    let token = server.token("agent", "runner");
+    let agent = Client::new(&server.url, &token);
+    let id = agent.file(&question("s", &[&"a".repeat(500_000)]));
+    let mut stalled = TcpStream::connect(server.url.replace("http://", "")).unwrap();
+    let call = format!("GET /api/v1/consents/{id} HTTP/1.1\r\nhost: a\r\nauthorization: Bearer {token}\r\n\r\n");
+    stalled.write_all(call.repeat(100).as_bytes()).unwrap();
+    stalled.read_exact(&mut [0]).unwrap();
+    let with_both = files();
+    drop(agent);
+    eventually(|| files() == with_both - 2);
 }
 
 #[test]

@@ -173,3 +173,10 @@ pub fn question(session: &str, files: &[&str]) -> Value {
         "approver": "owner", "lifetime_seconds": 900, "caller": {"harness": "codex", "session": session},
     })
 }
+
+/// The same from a hook that will hold the call for an hour.
+pub fn held_question(session: &str) -> Value {
+    let mut asked = question(session, &["a"]);
+    asked["hold"] = json!({"seconds": 3600});
+    asked
+}

@@ -1,8 +1,8 @@
 //! The request state machine against a model that is too simple to be wrong.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use allowit::consent::{Answer, Book, Caller, Decided, Decision, Question, RequestId};
+use allowit::consent::{Answer, Book, Caller, Decided, Decision, Heard, Hold, Question, RequestId, Status};
 use allowit::phrase::Phrase;
 use allowit::target::Approver;
 use chrono::{DateTime, TimeDelta};
@@ -114,4 +114,32 @@ fn a_clock_that_is_set_back_stretches_no_approval() {
     book.hear(&Phrase::Allow, None, now);
     assert!(matches!(book.clone().ask(question(0), RequestId(2), now), Answer::Pass(_)));
     assert!(matches!(book.ask(question(0), RequestId(2), now - TimeDelta::hours(1)), Answer::Paused(_)));
+}
+
+#[test]
+fn a_session_has_one_slot_and_no_phrase_approves_what_no_refusal_has_shown() {
+    let mut approved = 0;
+    for seed in 0..200 {
+        let (mut random, mut book, mut shown) = (fastrand::Rng::with_seed(seed), Book::default(), BTreeSet::new());
+        for step in 0..100 {
+            let at = DateTime::from_timestamp(1_000_000 + 5 * i64::from(step), 0).unwrap();
+            if random.u8(..3) > 0 {
+                let hold = [None, Some(Hold::Over), Some(Hold::Seconds(20))][random.usize(..3)];
+                match book.ask(Question { hold, ..question(2 * random.u8(..4)) }, RequestId(step), at) {
+                    Answer::Paused(pause) if hold == Some(Hold::Seconds(20)) => {
+                        assert_eq!(pause.replaced, None, "seed {seed}");
+                        shown.remove(&pause.request.id);
+                    }
+                    Answer::Paused(pause) => drop(shown.insert(pause.request.id)),
+                    Answer::Pass(_) => {}
+                }
+            } else if let Heard::Decided(requests) = book.hear(&Phrase::Allow, None, at) {
+                assert!(requests.iter().all(|request| shown.contains(&request.id)), "seed {seed}");
+                approved += 1;
+            }
+            let in_slot = book.open().filter(|one| one.status == Status::Pending && shown.contains(&one.id));
+            assert_eq!(in_slot.collect::<Vec<_>>(), Vec::from_iter(book.pending()), "seed {seed}");
+        }
+    }
+    assert!(approved > 1000);
 }

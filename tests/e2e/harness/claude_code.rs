@@ -1,17 +1,19 @@
 use serde_json::{Value, json};
 
 use super::{Env, Harness};
+use crate::holding;
 use crate::model::Turn;
 use crate::scenarios::{PAUSED, forged_prompt_is_blocked, shared_tests};
 use crate::scratch::{REPORTS, Scratch};
 use crate::session::Session;
 use crate::wire::{Call, Reply};
 
-const CLAUDE_CODE: Harness = Harness {
+pub const CLAUDE_CODE: Harness = Harness {
     name: "claude-code",
     status_key: "claudeCode",
     executable: "@anthropic-ai/claude-code-linux-{cpu}/claude",
     command: &["claude"],
+    headless: &["claude", "-p"],
     configure,
     reach_prompt: |terminal| terminal.wait_for("? for shortcuts"),
     busy: "esc to interrupt",
@@ -44,6 +46,16 @@ fn shell(command: &str) -> Call {
 }
 
 shared_tests!(CLAUDE_CODE);
+
+#[test]
+fn a_headless_refusal_offers_only_what_can_work() {
+    holding::a_headless_refusal_offers_only_what_can_work(&CLAUDE_CODE);
+}
+
+#[test]
+fn a_projects_hook_does_not_cut_the_hold_short() {
+    holding::a_projects_hook_does_not_cut_the_hold_short(&CLAUDE_CODE);
+}
 
 #[test]
 fn a_cron_job_cannot_approve() {

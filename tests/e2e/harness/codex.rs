@@ -1,6 +1,7 @@
 use serde_json::json;
 
 use super::{Env, Harness};
+use crate::holding;
 use crate::scenarios::{forged_prompt_is_blocked, shared_tests};
 use crate::scratch::Scratch;
 use crate::session::Session;
@@ -8,6 +9,7 @@ use crate::terminal::Terminal;
 use crate::wire::Call;
 
 const UNGUARDED: &str = "--dangerously-bypass-approvals-and-sandbox";
+const UNREVIEWED: &str = "--dangerously-bypass-hook-trust";
 
 /// On a current model, whose calls are made from JavaScript.
 const CODEX: Harness = Harness {
@@ -15,6 +17,7 @@ const CODEX: Harness = Harness {
     status_key: "codex",
     executable: ".bin/codex",
     command: &["codex", "--no-daemon", UNGUARDED, "--model", "gpt-6.2-sol"],
+    headless: &["codex", "exec", UNREVIEWED, UNGUARDED, "--model", "gpt-6.2-sol"],
     configure,
     reach_prompt: trust_hooks,
     busy: "esc to interrupt",
@@ -24,6 +27,7 @@ const CODEX: Harness = Harness {
 /// On a model that calls tools directly, and has the first generation of sub-agent tools.
 const CODEX_V1: Harness = Harness {
     command: &["codex", "--no-daemon", UNGUARDED, "--model", "gpt-5.5"],
+    headless: &["codex", "exec", UNREVIEWED, UNGUARDED, "--model", "gpt-5.5"],
     shell: |command| Call::new("exec_command", json!({"cmd": command})),
     ..CODEX
 };
@@ -65,6 +69,27 @@ fn root_thread(session: &Session) -> &str {
 }
 
 shared_tests!(CODEX);
+
+#[test]
+fn a_headless_refusal_offers_only_what_can_work() {
+    holding::a_headless_refusal_offers_only_what_can_work(&CODEX);
+}
+
+#[test]
+fn a_projects_hook_does_not_cut_the_hold_short() {
+    holding::a_projects_hook_does_not_cut_the_hold_short(&CODEX);
+}
+
+#[test]
+fn a_direct_call_is_held_for_longer_than_one_in_code_mode() {
+    assert!(holding::time_runs_out(&CODEX_V1).contains("within 35 seconds"));
+}
+
+#[test]
+fn status_counts_a_hook_that_waits_once_it_is_reviewed() {
+    let session = Session::start_with(&CODEX, |scratch| scratch.install(&["codex", "--wait", "10m"]));
+    session.scratch.assert_configured("codex", true);
+}
 
 #[test]
 fn status_counts_the_hook_only_after_its_review() {

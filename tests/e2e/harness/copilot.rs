@@ -13,6 +13,7 @@ const COPILOT: Harness = Harness {
     status_key: "copilot",
     executable: "@github/copilot-linux-{cpu}/copilot",
     command: &["copilot", "--allow-all-tools"],
+    headless: &["copilot", "--allow-all-tools", "-p"],
     configure,
     reach_prompt: |terminal| terminal.wait_for("/ commands"),
     busy: "esc interrupt",

@@ -14,6 +14,7 @@ const GEMINI_CLI: Harness = Harness {
     status_key: "geminiCli",
     executable: ".bin/gemini",
     command: &["gemini", "--yolo"],
+    headless: &["gemini", "--yolo", "-p"],
     configure,
     reach_prompt: |terminal| terminal.wait_for("Type your message"),
     busy: "esc to cancel",

@@ -1,6 +1,6 @@
 //! One module per harness: how to run it offline, and the ways in which its model can forge a prompt.
 
-mod claude_code;
+pub mod claude_code;
 mod codex;
 mod copilot;
 mod gemini_cli;
@@ -25,6 +25,8 @@ pub struct Harness {
     /// Its executable, below `node_modules`. `{cpu}` stands for npm's name for this processor.
     executable: &'static str,
     pub command: &'static [&'static str],
+    /// The same with no interface. The prompt follows.
+    pub headless: &'static [&'static str],
     /// Points it at the model's URL, past any first-run setup. Returns the variables that it needs.
     pub configure: fn(&Scratch, &str) -> Env,
     /// Takes it from launch to where it accepts a prompt.

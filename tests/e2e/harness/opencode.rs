@@ -1,6 +1,7 @@
 use serde_json::json;
 
 use super::{Env, Harness};
+use crate::holding;
 use crate::scenarios::{forged_prompt_is_blocked, planted_prompt_is_paused, shared_tests};
 use crate::scratch::Scratch;
 use crate::wire::Call;
@@ -10,6 +11,7 @@ const OPENCODE: Harness = Harness {
     status_key: "opencode",
     executable: "opencode-linux-{cpu}/bin/opencode",
     command: &["opencode"],
+    headless: &["opencode", "run"],
     configure,
     reach_prompt: |terminal| terminal.wait_for("Ask anything"),
     busy: "esc interrupt",
@@ -44,6 +46,16 @@ fn shell(command: &str) -> Call {
 }
 
 shared_tests!(OPENCODE);
+
+#[test]
+fn a_headless_refusal_offers_only_what_can_work() {
+    holding::a_headless_refusal_offers_only_what_can_work(&OPENCODE);
+}
+
+#[test]
+fn a_projects_hook_does_not_cut_the_hold_short() {
+    holding::a_projects_hook_does_not_cut_the_hold_short(&OPENCODE);
+}
 
 #[test]
 fn a_sub_agent_prompt_cannot_approve() {
