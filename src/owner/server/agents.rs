@@ -100,7 +100,7 @@ pub async fn cancel(
     let reason = input::reason(why.reason.as_deref())?;
     let cancelled = server.database.run(move |db, at| {
         let record = records::find(db, id, Some(agent.id))?.ok_or(Refusal::UnknownRequest)?;
-        books::decide(db, &record, Decision::Cancel, Decided { by: agent.identity.name, at, reason })
+        books::decide(db, record, Decision::Cancel, Decided { by: agent.identity.name, at, reason })
     });
     let record = cancelled.await?;
     server.holds.wake(id);

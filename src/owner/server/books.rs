@@ -7,7 +7,7 @@ use rusqlite::{Connection, OptionalExtension, Params, params};
 
 use crate::claims::{self, Claim};
 use crate::database::Encoded;
-use crate::records::{self, BookId, Record};
+use crate::records::{self, BookId, PastDecision, Record};
 use crate::refusal::{Handled, Refusal};
 use crate::tokens::{self, Token, TokenId};
 
@@ -99,13 +99,16 @@ pub fn is_approved(db: &Connection, token: TokenId, claim: Claim, now: DateTime<
     }))
 }
 
-pub fn decide(db: &Connection, record: &Record, decision: Decision, decided: Decided) -> Handled<Record> {
+pub fn decide(db: &Connection, mut record: Record, decision: Decision, decided: Decided) -> Handled<Record> {
     let Request { id, status, .. } = record.request;
     if !status.is_open() {
         return Err(Refusal::Already(status));
     }
-    Stored::get(db, record.book)?.change(db, decided.at, |book| book.decide(id, decision, decided))??;
-    records::find(db, id, None)?.ok_or(Refusal::UnknownRequest)
+    let mut stored = Stored::get(db, record.book)?;
+    let request = stored.change(db, decided.at, |book| book.decide(id, decision, decided))??;
+    record.decisions.extend(PastDecision::latest(&request));
+    record.request = claims::published(request, &stored.session_id);
+    Ok(record)
 }
 
 /// Ends a session, and gives the requests that this cancelled.

@@ -133,7 +133,7 @@ pub async fn decide(server: App, Owner(owner): Owner, Id(id): Id, Body(ruling): 
             Action::Deny => Decision::Deny,
             Action::Cancel => Decision::Cancel,
         };
-        let record = books::decide(db, &record, decision, Decided { by: owner.identity.name, at, reason })?;
+        let record = books::decide(db, record, decision, Decided { by: owner.identity.name, at, reason })?;
         // The agent's next read joins the queue behind this change, so it cannot come too early.
         shared.holds.wake(id);
         Ok(Card::of(record, db, &shared)?)

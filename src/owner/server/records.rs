@@ -48,6 +48,12 @@ pub struct EarlierDenial {
     decided: Decided,
 }
 
+impl PastDecision {
+    pub fn latest(request: &Request) -> Option<Self> {
+        Some(Self { status: request.status, decided: request.decided.clone()? })
+    }
+}
+
 impl Record {
     pub fn read(row: &Row) -> rusqlite::Result<Self> {
         let (Encoded(request), Encoded(decisions)) = (row.get(4)?, row.get(5)?);
@@ -103,9 +109,11 @@ pub fn save(
          ON CONFLICT (id) DO UPDATE SET expires_at = ?4, closed_at = ?5, request = ?6",
     )?
     .execute(params![request.id.0, book.0, token.0, expires_at, closed_at, Encoded(request)])?;
-    if let Some(decided) = request.decided.clone().filter(|_| old.is_none_or(|old| old.decided != request.decided)) {
+    if old.is_none_or(|old| old.decided != request.decided)
+        && let Some(decision) = PastDecision::latest(request)
+    {
         db.prepare_cached("INSERT INTO decisions SELECT position, ? FROM requests WHERE id = ?")?
-            .execute(params![Encoded(PastDecision { status: request.status, decided }), request.id.0])?;
+            .execute(params![Encoded(decision), request.id.0])?;
     }
     if request.status == Status::Denied {
         db.prepare_cached("INSERT INTO denials SELECT position, token, ?, ? FROM requests WHERE id = ?")?
