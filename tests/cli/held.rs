@@ -65,7 +65,7 @@ impl Held {
     }
 
     #[track_caller]
-    pub fn is_refused(self, text: &str) -> Reply {
+    pub fn refuses(self, text: &str) -> Reply {
         let reply = Reply::from(self.process);
         assert!(reply.exits(0).says(text).is_refusal(), "{reply:?}");
         reply

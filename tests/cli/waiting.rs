@@ -33,13 +33,13 @@ fn a_denial_or_the_end_of_the_session_refuses_the_held_call() {
     let world = World::with_policy();
     let held = world.hold(ASK);
     world.cli(&["deny", &held.id, "--reason", "Archive them first"]).exits(0);
-    held.is_refused("denied by a terminal: Archive them first");
+    held.refuses("denied by a terminal: Archive them first");
     let held = world.hold(ASK);
     world.say("deny it, not today");
-    held.is_refused("not today");
+    held.refuses("not today");
     let held = world.hold(ASK);
     world.send("claude-code", &world.event("SessionEnd", json!({"reason": "other"})));
-    held.is_refused("cancelled by the end of the session");
+    held.refuses("cancelled by the end of the session");
 }
 
 #[test]
@@ -53,7 +53,7 @@ fn held_requests_stand_beside_the_pending_one_and_no_phrase_approves_them() {
     world.confirmed(&["approve", &second.id]);
     second.goes_on();
     world.cli(&["deny", &first.id]);
-    first.is_refused("denied");
+    first.refuses("denied");
 }
 
 #[test]
@@ -86,7 +86,7 @@ fn the_call_is_judged_again_as_things_stand_after_the_approval() {
 
     world.user_policy("[[rule]]\nid = 'frozen'\naction = 'block'\ncommand = 'rm'\nreason = 'Frozen.'");
     world.confirmed(&["approve", &again]);
-    held.is_refused("Frozen.");
+    held.refuses("Frozen.");
     assert_eq!(world.status_of(&again), "approved");
 }
 
@@ -129,7 +129,7 @@ fn a_hook_that_is_signalled_refuses_and_spends_nothing() {
         let (held, _) = held_in_gemini(&world, &format!("{ASK} # {}", signal.as_raw()));
         let id = held.id.clone();
         kill_process(Pid::from_child(&held.process), signal).unwrap();
-        assert_eq!(held.is_refused("was stopped").json()["decision"], "deny");
+        assert_eq!(held.refuses("was stopped").json()["decision"], "deny");
         world.send("gemini-cli", &world.event("BeforeAgent", json!({"prompt": "allow it"}))).says("cannot approve");
         assert_eq!(world.status_of(&id), "pending");
     }
@@ -179,7 +179,7 @@ fn a_projects_hook_gives_way_only_to_a_hold_that_it_can_see() {
     assert_eq!(in_project(&call).stdout, "");
     world.say("allow it").says("cannot approve");
     world.cli(&["deny", &held.id]);
-    held.is_refused("denied");
+    held.refuses("denied");
 }
 
 #[test]

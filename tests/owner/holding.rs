@@ -23,7 +23,7 @@ fn a_grant_releases_the_held_call_once_and_a_denial_refuses_it() {
     for (action, told) in [("deny", "denied by on-call: Checked"), ("cancel", "cancelled by on-call")] {
         let held = world.hold(ASK);
         owner.decide(&held.id, action).ok();
-        held.is_refused(told);
+        held.refuses(told);
     }
 }
 
@@ -50,7 +50,7 @@ fn a_server_that_stays_away_or_revokes_the_token_refuses_the_held_call() {
     let (mut server, _owner, world) = World::connected();
     let held = world.hold(ASK);
     assert!(server.command().args(["token", "revoke", "runner"]).output().unwrap().status.success());
-    held.is_refused("revok");
+    held.refuses("revok");
     assert!(Reply::from(world.start_waiting(ASK, "1h")).says("revoked").is_refusal());
     server.kill();
     assert!(Reply::from(world.start_waiting(ASK, "2s")).says("cannot be reached").is_refusal());
