@@ -9,7 +9,7 @@ use crate::effects::models::{agents, guard, typing};
 
 const GATED: Program = subcommand()
     .style(Leading)
-    .options(&[value("--action --resource --target")])
+    .options(&[value("--action --resource --target --wait")])
     .cases(&[risks("", Control).when(&[switch("--yes")]), harmless("").when(&[switch("--dry-run")])])
     .code(guard::gated);
 const UNDO: Program =
