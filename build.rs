@@ -37,14 +37,6 @@ fn main() -> io::Result<()> {
     for flag in [&format!("-L{}", out.display()), "-static", "-no-pie"] {
         println!("cargo::rustc-link-arg-bin=allowit={flag}");
     }
-    // Not every linker takes this script, so it is left out if another one has been chosen.
-    if var("PROFILE") == "release"
-        && env::var_os("RUSTC_LINKER").is_none()
-        && !["fuse-ld", "ld-path", "linker"].iter().any(|flag| var("CARGO_ENCODED_RUSTFLAGS").contains(flag))
-    {
-        println!("cargo::rerun-if-changed=hot-code.ld");
-        println!("cargo::rustc-link-arg-bin=allowit=-T{}/hot-code.ld", var("CARGO_MANIFEST_DIR"));
-    }
     Ok(())
 }
 

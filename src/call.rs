@@ -61,6 +61,8 @@ pub enum Operation {
         database: String,
         text: Rc<String>,
     },
+    /// Deletes a whole repository, database or the like elsewhere, which one of these names.
+    Destroy(Vec<String>),
     Read(String),
     /// Prints the lines that match a regex, from a file or from the files below a directory.
     Search {

@@ -22,6 +22,7 @@ pub mod phrase;
 pub mod policy;
 pub mod profile;
 mod regular_file;
+mod secret_names;
 pub mod shell;
 pub mod store;
 pub mod target;

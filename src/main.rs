@@ -29,12 +29,3 @@ fn main() -> ExitCode {
     }
     cli::main()
 }
-
-/// Rust's start-up calls this only to word its message about a stack overflow, and accepts a failure.
-/// glibc would answer by parsing `/proc/self/maps`, which is a tenth of a hook call.
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-#[expect(unsafe_code, reason = "the runtime has no setting that skips the call")]
-#[unsafe(no_mangle)]
-extern "C" fn pthread_getattr_np(_: libc::pthread_t, _: *mut libc::pthread_attr_t) -> libc::c_int {
-    libc::ENOSYS
-}

@@ -3,7 +3,7 @@ use serde_json::json;
 
 use super::output::{self, coloured, say};
 use super::{Finished, Here, exit_code};
-use crate::call::Call;
+use crate::call::{Call, Shell};
 use crate::consent::Caller;
 use crate::effects::{Effect, Kind};
 use crate::gate::message::{self, Extent};
@@ -66,7 +66,7 @@ fn call(args: &Args, here: &Here) -> anyhow::Result<Call> {
 }
 
 pub fn run(args: &Args, here: &Here) -> Finished {
-    let (call, caller) = (call(args, here)?, Caller::default());
+    let (call, caller) = (Call { shell: Shell::of_user(), ..call(args, here)? }, Caller::default());
     let ruling = gate::rule(&call, &caller, &here.workspace)?;
     let findings = ruling.verdict.findings();
     let shown = Shown::of(&call, &ruling.effects, findings);

@@ -1,8 +1,9 @@
 //! What a call would do, worked out without running any of it.
 //!
-//! The files beside this one are the vocabulary. Each folder uses only those before it: `machine` interprets shell,
-//! `command` reads a program's words by its row, `scripts` follows the files that programs run, `models` has the programs
-//! that need code, and `catalogue` has the rows. Nothing here knows of verdicts or harnesses.
+//! Each layer uses only those before it. `effect`, `hazard`, `origin`, `search`, `stage` and `value` are the vocabulary.
+//! `machine` interprets shell, `command` reads a program's words by its row, `scripts` follows the files that programs
+//! run, `models` has the programs that need code, and `catalogue` has the rows. `programs`, `tools` and `written` put
+//! them to work. Nothing here knows of verdicts or harnesses.
 
 mod catalogue;
 mod command;

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::machine::{Host, HostKind, Machine};
 use super::models::{git, patch};
 use super::scripts::sql::{self, Database};
+use super::stage::Stage;
 use super::value::Value;
 use super::{Extent, Hazard, Matcher, Search, Verb};
 use crate::call::Operation;
@@ -29,6 +30,11 @@ pub fn perform(machine: &mut Machine, operation: &Operation) {
         Operation::Sql { database, text } => {
             machine.ran_unknown_program();
             sql::query(machine, &Rc::clone(text).into(), &Database::named(&database.as_str().into()));
+        }
+        Operation::Destroy(names) => {
+            if names.iter().filter_map(|name| Stage::of(name)).max() != Some(Stage::Throwaway) {
+                machine.hazard(Hazard::Api, format!("{} {}", machine.call.tool, names.join(" ")));
+            }
         }
         Operation::PowerShell => machine.hazard(Hazard::PowerShell, "a PowerShell command"),
         Operation::HiddenTyping => machine.hazard(Hazard::UnknownPrompt, "text typed into a terminal"),

@@ -21,6 +21,8 @@ pub enum Depth {
     #[default]
     Patterns,
     Quick,
+    /// A script's long loops are gone through item by item, and its many branches are kept apart.
+    Rounds,
     /// Programs such as `find` and `ls` list their files.
     Listings,
     /// Programs such as `cat` give their files' content too.

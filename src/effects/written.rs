@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::command::pattern::{Fit, match_operands};
-use super::command::{Args, Style, Syntax};
+use super::command::{Args, Role, Style, Syntax};
 use super::value::{HOLE, Value};
 use super::{Run, catalogue};
 use crate::text::{listed, wildcard};
@@ -78,6 +78,19 @@ impl CommandPattern {
         let spelled = || normalised(&run.cwd.as_deref().unwrap_or(Path::new("/")).join(&*run.words[0]));
         wildcard(file, name)
             && wildcard(&normalised(&root().join(&self.program)).to_string_lossy(), &spelled().to_string_lossy())
+    }
+}
+
+impl Run {
+    /// Where it does its work, which an option such as `-C` or `-chdir` may say.
+    pub fn directory(&self) -> Option<PathBuf> {
+        let mut directory = self.cwd.as_deref()?.to_path_buf();
+        if let Some(row) = catalogue::find(self.program()) {
+            for entered in row.syntax().parse(self.program(), &self.words[1..]).values_that(Role::Enters) {
+                directory.push(entered.known()?);
+            }
+        }
+        Some(normalised(&directory))
     }
 }
 

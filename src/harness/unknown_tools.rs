@@ -1,4 +1,4 @@
-//! A tool that nobody has listed is judged by any field of its input that plainly holds a command or SQL.
+//! A tool that nobody has listed is judged by any field that plainly holds a command or SQL, and by its name.
 
 use std::rc::Rc;
 
@@ -14,6 +14,11 @@ const SQL_TOOLS: &str = "sql postgres postgresql pg mysql mariadb sqlite duckdb 
     database migration supabase neon query execute";
 /// These keep or look for text, and run none of it.
 const TEXT_TOOLS: &str = "search explain validate lint format suggest save comment issue docs";
+const DESTROYING: &str = "delete destroy drop purge terminate wipe";
+/// What holds much else, so that deleting one is never routine.
+const STORES: &str = "repository repo project database bucket cluster namespace volume instance instances stack \
+    workspace organization account dataset";
+const KIND: &str = "kind resourceType resource_type";
 const HOST: &str = "host hostname server pod";
 
 pub fn operations(server: &str, name: &str, fields: &[Field]) -> Vec<Operation> {
@@ -38,7 +43,11 @@ pub fn operations(server: &str, name: &str, fields: &[Field]) -> Vec<Operation> 
             None => Operation::Shell(command),
         }
     });
-    commands.chain(sql).collect()
+    let destroys = own.iter().any(|part| listed(DESTROYING, part));
+    let mut kinds = own.last().cloned().into_iter().chain(texts(fields, KIND).map(|kind| kind.to_lowercase()));
+    let names = fields.iter().filter(|field| field.is_text).map(|field| field.value.to_string()).collect();
+    let destroyed = (destroys && kinds.any(|kind| listed(STORES, &kind))).then_some(Operation::Destroy(names));
+    commands.chain(sql).chain(destroyed).collect()
 }
 
 /// A command is a line, a list of words, or a program with `args`. A list of `commands` has one line each.

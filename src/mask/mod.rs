@@ -5,16 +5,15 @@
 
 mod contents;
 mod literal;
-mod names;
 mod prose;
 mod variables;
 mod words;
 
 use std::collections::BTreeSet;
 
+use crate::secret_names::names_a_secret;
 pub use contents::without_strings;
 use literal::Literal;
-pub use names::names_a_secret;
 
 use crate::shell::{Outline, Span};
 use crate::text::Piece;

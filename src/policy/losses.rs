@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 use super::builtin::{Builtin, RULES, Trigger};
 use super::judge::{Hit, Judge};
 use super::triggers::is_system;
-use crate::effects::{Change, Effect, Extent, Kind, Verb};
+use crate::effects::{Change, Effect, Extent, Kind, Place, Verb};
 use crate::profile::Profile;
 use crate::text::listed;
 use crate::workspace::files::{self, TooMany};
 use crate::workspace::{Loss, Own, Repository, is_secret};
 
+/// A task makes such a file again, but not what was in it.
+const DATA: &str = "db sqlite sqlite3 duckdb rdb tfstate";
 /// Where, in a harness's folder, agents keep their plans and memories.
 const NOTES: &str = "plans memory memories agent-memory todos tasks tmp session-state";
 
@@ -83,6 +85,25 @@ fn losing<'a>(judge: &Judge<'a>) -> Vec<Losing<'a>> {
     all
 }
 
+/// The ignored files that a committed task writes anew, or deletes before it runs something that may make them.
+fn regenerated(judge: &Judge, effect: &Effect, change: &Change, files: &[PathBuf]) -> BTreeSet<PathBuf> {
+    let Some((task, Place::Recipe(_) | Place::Entry(_))) = effect.origin.files().next() else { return BTreeSet::new() };
+    let remakes = |later: &Effect| match &later.kind {
+        Kind::Run(run) => !run.is_transparent() && later.origin.files().any(|(file, _)| file == task),
+        Kind::Change(other) => !other.verb.deletes() && other.at.path.starts_with(&change.at.path),
+        _ => false,
+    };
+    let mut later = judge.effects.list.iter().skip_while(|other| !std::ptr::eq(*other, effect));
+    let is_remade = !change.is_swept && later.any(remakes) && judge.is_as_committed(task);
+    let repository = Repository::containing(&change.at.path).filter(|_| is_remade);
+    let ignored = repository.and_then(|repository| judge.workspace.git.ignored(&repository, files).ok());
+    let is_plain = |file: &PathBuf| {
+        let holds_data = file.extension().is_some_and(|extension| listed(DATA, &extension.to_string_lossy()));
+        !holds_data && !is_secret(file) && judge.policy.keeps_copy_of(file)
+    };
+    ignored.into_iter().flatten().filter(is_plain).collect()
+}
+
 /// The hits, and all that should be copied first. With `has_copies` false, no copy can be counted on.
 pub fn find<'a>(judge: &Judge<'a>, has_copies: bool) -> (Vec<(&'static Builtin, Hit<'a>)>, Vec<AtRisk>) {
     let (workspace, mut all) = (judge.workspace, losing(judge));
@@ -96,8 +117,14 @@ pub fn find<'a>(judge: &Judge<'a>, has_copies: bool) -> (Vec<(&'static Builtin, 
         Some(Own::EditsOf(users)) => change.copy_of.as_ref().is_some_and(|new| files::have_same_content(users, new)),
     };
     let (mut at_risk, mut compared) = (Vec::new(), Vec::new());
-    for Losing { change, files, .. } in &mut all {
+    for Losing { effect, change, files, .. } in &mut all {
         let Ok(files) = files else { continue };
+        if has_copies && !files.is_empty() {
+            let remade = regenerated(judge, effect, change, files);
+            at_risk.extend(
+                files.extract_if(.., |file| remade.contains(file)).map(|path| AtRisk { path, own: Some(Own::Made) }),
+            );
+        }
         let passing = files.extract_if(.., |file| passes(file, change));
         at_risk.extend(passing.map(|path| AtRisk { own: own.get(&path).cloned(), path }));
         // What git would discard has been compared already.

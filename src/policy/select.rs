@@ -29,7 +29,7 @@ impl<'a> Judge<'a> {
         }))
     }
 
-    fn is_as_committed(&self, script: &Path) -> bool {
+    pub(super) fn is_as_committed(&self, script: &Path) -> bool {
         let is_touched = self.effects.changes().any(|change| {
             script.starts_with(&change.at.path)
                 && !matches!(change.verb, Verb::Permissions | Verb::MakeDirectory)
@@ -54,9 +54,11 @@ impl<'a> Judge<'a> {
             layer.root().map_or_else(|| self.workspace.top_level(run.cwd.as_deref().unwrap_or(&self.cwd)), Into::into)
         };
         let likeness = patterns.iter().map(|pattern| pattern.likeness(run, root)).max().unwrap_or(Likeness::Different);
-        match &run.cwd {
-            _ if places.is_empty() || likeness == Likeness::Different => likeness,
-            Some(cwd) if self.is_at(places, cwd) => likeness,
+        if places.is_empty() || likeness == Likeness::Different {
+            return likeness;
+        }
+        match run.directory() {
+            Some(directory) if self.is_at(places, &self.workspace.real(&directory)) => likeness,
             Some(_) => Likeness::Different,
             None => Likeness::Possible,
         }

@@ -1,6 +1,5 @@
 //! A scratch home with one project in a known state.
 
-use std::io::Write;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -295,10 +294,8 @@ pub fn files_below(directory: &Path) -> Vec<PathBuf> {
 
 impl Reply {
     pub fn of(command: &mut Command, input: &str) -> Self {
-        let mut child = command.spawn().unwrap();
-        // A command that takes no input may have gone already.
-        let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
-        Self::from(child)
+        let command = std::mem::replace(command, Command::new(command.get_program()));
+        assert_cmd::Command::from_std(command).write_stdin(input).output().unwrap().into()
     }
 
     pub fn is_refusal(&self) -> bool {
@@ -330,7 +327,12 @@ impl Reply {
 
 impl From<Child> for Reply {
     fn from(child: Child) -> Self {
-        let output = child.wait_with_output().unwrap();
+        child.wait_with_output().unwrap().into()
+    }
+}
+
+impl From<std::process::Output> for Reply {
+    fn from(output: std::process::Output) -> Self {
         Self {
             code: output.status.code(),
             stdout: String::from_utf8(output.stdout).unwrap(),

@@ -148,9 +148,9 @@ fn a_backup_of_a_running_server_can_be_served() {
     let (mut server, owner, agent) = team();
     let denied = owner.decide(&agent.file(&question("s", &["a"])), "deny").ok();
     let restored = tempfile::tempdir().unwrap();
-    let mut back_up = server.command();
-    Reply::of(back_up.arg("backup").arg(restored.path().join("allowit.db")), "").exits(0);
-    Reply::of(&mut back_up, "").exits(2).says("exists");
+    let back_up = || Reply::of(server.command().arg("backup").arg(restored.path().join("allowit.db")), "");
+    back_up().exits(0);
+    back_up().exits(2).says("exists");
     agent.file(&question("later", &["a"]));
     server.kill();
     server.data = restored;

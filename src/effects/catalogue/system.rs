@@ -1,6 +1,7 @@
 //! The machine itself: its processes, power, services, accounts and network.
 
 use super::shared::DRY;
+use super::shared::PASSWORD;
 use crate::effects::Hazard::{Access, Disk, Exposure, Power, Processes};
 use crate::effects::command::Act::{DeploysToContext, Nothing, Risks};
 use crate::effects::command::Style::SingleDash;
@@ -27,6 +28,14 @@ pub const PROGRAMS: &[Program] = &[
         .code(processes::kill_selected)
         .modelled()
         .examples(&[stop("system.processes", "-9 node"), pass("shop-server")]),
+    program("taskkill taskkill.exe")
+        .code(processes::kill_selected)
+        .examples(&[stop("system.processes", "/F /IM node.exe"), pass("/F /PID 4412")]),
+    program("ipmitool")
+        .options(&[value("-P").that(PASSWORD)])
+        .cases(&[risks("** power {off,cycle,reset,soft}", Power)])
+        .does(Nothing)
+        .examples(&[stop("system.power", "chassis power off"), pass("chassis power status")]),
     program("killall5").does(Risks(Processes)).examples(&[stop("system.processes", "-9")]),
     program("pgrep pidof")
         .options(processes::SELECT)

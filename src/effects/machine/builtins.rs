@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::scope::{Jump, Status};
-use super::{Machine, conditions, directories, follow, printf};
+use super::{Machine, conditions, directories, follow, getopts, printf};
 use crate::effects::value::{Depth, HOLE, Value};
 use crate::shell;
 use crate::text::listed;
@@ -29,8 +29,9 @@ const BUILTINS: &[(&str, Builtin)] = &[
     ("shift", shift),
     ("read", read),
     ("mapfile readarray", read_lines),
-    ("getopts let", |machine, words| {
-        machine.forget_assigned(&format!("= OPTARG {}", &*Value::join(words, " ")));
+    ("getopts", getopts::getopts),
+    ("let", |machine, words| {
+        machine.forget_assigned(&format!("= {}", &*Value::join(words, " ")));
         machine.set_status(Status::Either);
     }),
     ("eval", eval),

@@ -135,8 +135,8 @@ pub(super) fn source(machine: &mut Machine, file: &Value) {
     for line in text.lines() {
         match line.trim().trim_start_matches("export ").split_once('=') {
             Some((name, value)) if shell::is_name(name) => {
-                let is_sensitive =
-                    crate::mask::names_a_secret(name) || ["KEY", "URL", "DSN"].iter().any(|part| name.contains(part));
+                let is_sensitive = crate::secret_names::names_a_secret(name)
+                    || ["KEY", "URL", "DSN"].iter().any(|part| name.contains(part));
                 let mut hidden = if is_sensitive { loaded.clone() } else { Value::unknown() };
                 hidden.taint.stage = Stage::of(value.trim_matches(['"', '\''])).max(file.stage());
                 machine.set_variable(name, hidden);

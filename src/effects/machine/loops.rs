@@ -1,10 +1,16 @@
 //! Loops: item by item where the items are known, and otherwise until nothing more can be learnt.
 
+use std::path::Path;
+
 use super::Machine;
 use super::flow::Odds;
 use super::scope::{Jump, Status};
-use crate::effects::value::Value;
+use crate::effects::Kind;
+use crate::effects::value::{Depth, Value};
 use crate::shell::{List, Word};
+use crate::workspace::has_secret_name;
+
+const MAX_PLAIN_ROUNDS: usize = 4;
 
 impl Machine<'_> {
     pub(super) fn in_loop(&mut self, work: impl FnOnce(&mut Self)) {
@@ -24,23 +30,53 @@ impl Machine<'_> {
             Some(items) => self.expand(items),
             None => self.scope.arguments.iter().skip(1).cloned().collect(),
         };
+        if self.puts_off(&items) {
+            return self.round_for_all(names, &items, body);
+        }
         for items in items.chunks(names.len()) {
-            let round = |machine: &mut Self| {
-                for (number, name) in names.iter().enumerate() {
-                    machine.set_variable(name, items.get(number).cloned().unwrap_or_default());
-                }
-                machine.round(body);
-            };
+            let round = |machine: &mut Self| machine.round_with(names, items, body);
             self.each(|machine| if items.iter().all(Value::is_known) { round(machine) } else { machine.repeat(round) });
         }
     }
 
+    fn round_with(&mut self, names: &[String], items: &[Value], body: &List) {
+        for (number, name) in names.iter().enumerate() {
+            self.set_variable(name, items.get(number).cloned().unwrap_or_default());
+        }
+        self.round(body);
+    }
+
+    /// A script's long loops mostly compute and print. They are unrolled only once that turns out to matter.
+    fn puts_off(&self, items: &[Value]) -> bool {
+        self.may_hurry()
+            && items.len() > MAX_PLAIN_ROUNDS
+            && !items.iter().any(|item| has_secret_name(Path::new(&**item)))
+    }
+
+    /// One round that stands for all of them. If it changes anything, or anything depends on its item, each is wanted.
+    fn round_for_all(&mut self, names: &[String], items: &[Value], body: &List) {
+        let any = items.iter().fold(Value::unknown(), |any, item| any.tainted(&item.taint)).needing(Depth::Rounds);
+        let (items, start) = (vec![any.clone(); names.len()], self.effects.list.len());
+        self.each(|machine| machine.repeat(|machine| machine.round_with(names, &items, body)));
+        if self.effects.list[start..].iter().any(|effect| !matches!(effect.kind, Kind::Run(_) | Kind::Read(_))) {
+            self.want(&any);
+        }
+    }
+
+    /// How many of its arguments the shell has yet to go through.
+    fn arguments_left(&self) -> usize {
+        self.scope.arguments.len().saturating_sub(self.option_index())
+    }
+
     pub(super) fn repetition(&mut self, until: bool, condition: &List, body: &List) {
-        // `while read` goes through known input line by line.
+        // `while read` goes through known input line by line, and other loops through their arguments.
+        let mut left = usize::MAX;
         loop {
-            let before = self.input_position();
+            let before = (self.input_position(), self.arguments_left());
             self.list(condition);
-            if until || self.input_position() == before {
+            let holds = self.all_scopes().all(|scope| scope.status == Status::Known(true) && scope.jump.is_none());
+            let takes_arguments = holds && before.1 < std::mem::replace(&mut left, before.1);
+            if until || (self.input_position() == before.0 && !takes_arguments) {
                 break;
             }
             self.round(body);
@@ -56,7 +92,7 @@ impl Machine<'_> {
         let before = self.scope.clone();
         let mut scopes = self.attempt(Odds::Maybe, &round);
         for scope in scopes.iter().filter(|scope| scope.jump.is_none()) {
-            self.scope.widen(scope);
+            self.scope.widen(scope, Depth::default());
         }
         let changed = |(name, value): (&String, _)| self.scope.variables.get(name) != Some(value);
         if self.scope.cwd != before.cwd

@@ -11,6 +11,7 @@ mod directories;
 mod expand;
 mod flow;
 pub mod follow;
+mod getopts;
 mod glob;
 mod locate;
 mod loops;

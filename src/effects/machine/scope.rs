@@ -3,12 +3,16 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::Machine;
-use crate::effects::value::Value;
+use super::{Machine, limits};
+use crate::effects::value::{Depth, Value};
 use crate::shell::{Command, Dialect};
 
 /// Past this many, scopes are merged into one that knows only what they agree on.
 const MAX_SCOPES: usize = 8;
+/// Once a call has taken this many steps, its scripts go on with one scope, until that turns out to lose something.
+const HASTY_STEPS: usize = 4000;
+/// Past this many they do so whatever is lost, as each scope multiplies the work that is left.
+const STEPS_WITH_FORKS: usize = 20_000;
 
 #[derive(Clone, Default)]
 pub struct Scope {
@@ -79,14 +83,17 @@ impl Scope {
             && (self.status == Status::Halted) == (other.status == Status::Halted)
     }
 
-    /// Forgets whatever `other` disagrees about.
-    pub fn widen(&mut self, other: &Self) {
+    /// Forgets whatever `other` disagrees about. An analysis at the depth `needs` would know it.
+    pub fn widen(&mut self, other: &Self, needs: Depth) {
+        let or = |ours: &Value, theirs: &Value| {
+            if **ours == **theirs { ours.or(theirs) } else { ours.or(theirs).needing(needs) }
+        };
         let either = |ours: &[Value], theirs: &[Value]| -> Vec<Value> {
             let unknown = Value::unknown();
             let at = |values: &[Value], index: usize| values.get(index).unwrap_or(&unknown).clone();
-            (0..ours.len().max(theirs.len())).map(|index| at(ours, index).or(&at(theirs, index))).collect()
+            (0..ours.len().max(theirs.len())).map(|index| or(&at(ours, index), &at(theirs, index))).collect()
         };
-        self.cwd = self.cwd.or(&other.cwd);
+        self.cwd = or(&self.cwd, &other.cwd);
         self.directories = either(&self.directories, &other.directories).into();
         self.arguments = Rc::new(either(&self.arguments, &other.arguments));
         for (name, theirs) in other.variables.iter() {
@@ -106,6 +113,11 @@ impl Scope {
 }
 
 impl Machine<'_> {
+    /// Whether detail may be left out here, for a deeper analysis to fill in if it is wanted.
+    pub(super) fn may_hurry(&self) -> bool {
+        self.in_file && (Depth::Quick..Depth::Rounds).contains(&self.depth)
+    }
+
     /// Runs `work` once for each scope that is still running.
     pub(super) fn each(&mut self, mut work: impl FnMut(&mut Self)) {
         if self.forks.is_empty() {
@@ -143,13 +155,18 @@ impl Machine<'_> {
             scopes.retain(|scope| scope.jump != Some(Jump::Exit));
         }
         let mut kept = Vec::<Scope>::new();
+        let (most, needs) = match limits::STEPS - self.steps_left {
+            HASTY_STEPS.. if self.may_hurry() => (1, Depth::Rounds),
+            STEPS_WITH_FORKS.. if self.in_file => (1, Depth::default()),
+            _ => (MAX_SCOPES, Depth::default()),
+        };
         for scope in scopes {
             self.spend(scope.variables.len() / 8);
-            let is_full = kept.len() >= MAX_SCOPES;
+            let is_full = kept.len() >= most;
             if let Some(same) = kept.iter_mut().find(|kept| kept.is_like(&scope)) {
                 same.status = if same.status == scope.status { same.status } else { Status::Either };
             } else if let Some(nearest) = kept.iter_mut().rfind(|kept| is_full && kept.jump == scope.jump) {
-                nearest.widen(&scope);
+                nearest.widen(&scope, needs);
             } else {
                 kept.push(scope);
             }

@@ -6,7 +6,7 @@ use super::Machine;
 use super::scope::Scope;
 use crate::effects::stage::Stage;
 use crate::effects::value::{HOLE, Source, Value};
-use crate::mask::names_a_secret;
+use crate::secret_names::names_a_secret;
 use crate::shell::{self, Assignment, Part, Word};
 use crate::text::listed;
 

@@ -4,7 +4,7 @@ use crate::effects::command::{Args, Role, Secret, options, print_credential, swi
 use crate::effects::machine::Machine;
 use crate::effects::value::Value;
 use crate::effects::{Extent, Verb};
-use crate::mask::names_a_secret;
+use crate::secret_names::names_a_secret;
 
 options!(OPENSSL {
     IN = value("-in");

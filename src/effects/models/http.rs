@@ -5,7 +5,7 @@ use crate::effects::machine::Machine;
 use crate::effects::stage::{Stage, host_of, is_local};
 use crate::effects::value::{HOLE, Source, Value};
 use crate::effects::{Hazard, Sink, Verb};
-use crate::mask::names_a_secret;
+use crate::secret_names::names_a_secret;
 use crate::text::{listed, name_parts};
 use crate::workspace::Loss;
 

@@ -27,7 +27,10 @@ options!(PS {
 fn is_general(pattern: &str) -> bool {
     pattern.split('|').any(|choice| {
         let name = choice.to_lowercase().replace(['[', ']', '(', ')', '^', '$', '\\'], "").replace(' ', "-");
-        let name = name.trim_matches(['.', '*']).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        let name = name
+            .trim_end_matches(".exe")
+            .trim_matches(['.', '*'])
+            .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         name.is_empty() && !choice.contains(|c: char| c.is_ascii_digit()) || listed(GENERAL, name)
     })
 }
