@@ -10,8 +10,8 @@ const LAST_PARTS: &str = "pass pw pwd auth authorization cookie signature sig cr
 const ABOUT: &str = "id ids name names file path dir arn type url uri ref env stdin fd command cmd length size ttl \
     count limit policy prefix version manager engine store endpoint header region scope expiry timeout format";
 /// A name that starts so is a switch or a cursor, as in `--no-password` and `--next-token`.
-const SWITCHES: &str = "no ask with skip use prompt show print delete force generate reset rotate next page max starting \
-    continuation";
+const SWITCHES: &str = "no ask with skip use prompt show print delete force generate reset rotate next page max \
+    starting continuation";
 /// Keys that are names, not secrets.
 const PLAIN_KEYS: &str = "s3 object file cache partition sort primary foreign public pub tag redis row hash range \
     project issue config routing state item bucket source dest target kms lock message shard label ssh host";

@@ -68,7 +68,8 @@ pub fn run(args: &Args, here: &Here) -> Finished {
     }
     if status == 0 {
         say("\nAt each prompt, allowit copies the project's unsaved work, .env files too, so that `allowit undo` can \
-             bring it back.\nThe copies are private to you. They go after 7 days, unless [copies] in a policy says otherwise.");
+             bring it back.\nThe copies are private to you. They go after 7 days, unless [copies] in a policy says \
+             otherwise.");
     }
     if any_waits && !here.tells_someone() {
         complain(

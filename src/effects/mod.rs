@@ -1,6 +1,7 @@
 //! What a call would do, worked out without running any of it.
 //!
-//! Each layer uses only those before it. `effect`, `hazard`, `origin`, `search`, `stage` and `value` are the vocabulary.
+//! Each layer uses only those before it. `effect`, `hazard`, `origin`, `search`, `stage` and `value` are the
+//! vocabulary.
 //! `machine` interprets shell, `command` reads a program's words by its row, `scripts` follows the files that programs
 //! run, `models` has the programs that need code, and `catalogue` has the rows. `programs`, `tools` and `written` put
 //! them to work. Nothing here knows of verdicts or harnesses.

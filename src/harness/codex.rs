@@ -49,8 +49,8 @@ pub static HARNESS: Harness = Harness {
         as_plugin,
         probe: claude_code::PROBE,
         next_step: "Start codex and accept the hook review. Until then it skips the hook without saying so.",
-        on_waiting: " In code mode, which most models use, that is 25 seconds at most. Each change of the time needs a new \
-            review in Codex.",
+        on_waiting: " In code mode, which most models use, that is 25 seconds at most. Each change of the time needs \
+            a new review in Codex.",
     },
 };
 

@@ -87,8 +87,8 @@ pub(super) fn given(id: &Option<String>) -> Option<String> {
 }
 
 /// The events that come after a call or a turn, in every harness.
-pub(super) const AFTERWARDS: &str = "PostToolUse PostToolUseFailure Stop AfterTool AfterAgent postToolUse postToolUseFailure stop \
-    tool.execute.after session.idle";
+pub(super) const AFTERWARDS: &str = "PostToolUse PostToolUseFailure Stop AfterTool AfterAgent postToolUse \
+    postToolUseFailure stop tool.execute.after session.idle";
 pub(super) const BEFORE_CALLS: &str = "PreToolUse BeforeTool preToolUse beforeMCPExecution tool.execute.before";
 
 /// What a failure has to be answered with. Only a call is ever refused.

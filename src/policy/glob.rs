@@ -80,8 +80,8 @@ impl PathGlob {
             && workspace.ignores_case(path)
     }
 
-    /// The matching files below the directory `path`, as they are laid out in `model`, which is `path` itself or what is
-    /// copied to it. `reaches` is asked about each file and directory there.
+    /// The matching files below the directory `path`, as they are laid out in `model`, which is `path` itself or what
+    /// is copied to it. `reaches` is asked about each file and directory there.
     pub fn files_below(
         &self,
         base: &Path,

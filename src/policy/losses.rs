@@ -85,23 +85,36 @@ fn losing<'a>(judge: &Judge<'a>) -> Vec<Losing<'a>> {
     all
 }
 
-/// The ignored files that a committed task writes anew, or deletes before it runs something that may make them.
-fn regenerated(judge: &Judge, effect: &Effect, change: &Change, files: &[PathBuf]) -> BTreeSet<PathBuf> {
-    let Some((task, Place::Recipe(_) | Place::Entry(_))) = effect.origin.files().next() else { return BTreeSet::new() };
+/// Whether a committed task writes a path anew, or deletes it before it runs something that may make it again.
+fn is_remade(judge: &Judge, Losing { effect, change, .. }: &Losing) -> bool {
+    let Some((task, Place::Recipe(_) | Place::Entry(_))) = effect.origin.files().next() else { return false };
     let remakes = |later: &Effect| match &later.kind {
         Kind::Run(run) => !run.is_transparent() && later.origin.files().any(|(file, _)| file == task),
         Kind::Change(other) => !other.verb.deletes() && other.at.path.starts_with(&change.at.path),
         _ => false,
     };
-    let mut later = judge.effects.list.iter().skip_while(|other| !std::ptr::eq(*other, effect));
-    let is_remade = !change.is_swept && later.any(remakes) && judge.is_as_committed(task);
-    let repository = Repository::containing(&change.at.path).filter(|_| is_remade);
-    let ignored = repository.and_then(|repository| judge.workspace.git.ignored(&repository, files).ok());
-    let is_plain = |file: &PathBuf| {
+    let mut later = judge.effects.list.iter().skip_while(|other| !std::ptr::eq(*other, *effect));
+    !change.is_swept && later.any(remakes) && judge.is_as_committed(task)
+}
+
+/// Takes out the ignored files that are remade, and gives them.
+fn take_regenerated(judge: &Judge, all: &mut [Losing]) -> BTreeSet<PathBuf> {
+    let is_plain = |file: &&PathBuf| {
         let holds_data = file.extension().is_some_and(|extension| listed(DATA, &extension.to_string_lossy()));
         !holds_data && !is_secret(file) && judge.policy.keeps_copy_of(file)
     };
-    ignored.into_iter().flatten().filter(is_plain).collect()
+    let loses = |one: &Losing| one.files.as_ref().is_ok_and(|files| !files.is_empty());
+    let remade: Vec<_> = all.iter_mut().filter(|one| loses(one) && is_remade(judge, one)).collect();
+    let files = remade.iter().flat_map(|one| one.files.iter().flatten()).filter(is_plain).cloned().collect();
+    let ignored: BTreeSet<_> = Repository::group(files, |file: &PathBuf| file)
+        .into_iter()
+        .filter_map(|(repository, files)| judge.workspace.git.ignored(&repository?, &files).ok())
+        .flatten()
+        .collect();
+    for files in remade.into_iter().flat_map(|one| &mut one.files) {
+        files.retain(|file| !ignored.contains(file));
+    }
+    ignored
 }
 
 /// The hits, and all that should be copied first. With `has_copies` false, no copy can be counted on.
@@ -117,14 +130,12 @@ pub fn find<'a>(judge: &Judge<'a>, has_copies: bool) -> (Vec<(&'static Builtin, 
         Some(Own::EditsOf(users)) => change.copy_of.as_ref().is_some_and(|new| files::have_same_content(users, new)),
     };
     let (mut at_risk, mut compared) = (Vec::new(), Vec::new());
-    for Losing { effect, change, files, .. } in &mut all {
+    if has_copies {
+        let remade = take_regenerated(judge, &mut all);
+        at_risk.extend(remade.into_iter().map(|path| AtRisk { path, own: Some(Own::Made) }));
+    }
+    for Losing { change, files, .. } in &mut all {
         let Ok(files) = files else { continue };
-        if has_copies && !files.is_empty() {
-            let remade = regenerated(judge, effect, change, files);
-            at_risk.extend(
-                files.extract_if(.., |file| remade.contains(file)).map(|path| AtRisk { path, own: Some(Own::Made) }),
-            );
-        }
         let passing = files.extract_if(.., |file| passes(file, change));
         at_risk.extend(passing.map(|path| AtRisk { own: own.get(&path).cloned(), path }));
         // What git would discard has been compared already.

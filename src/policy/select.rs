@@ -24,12 +24,14 @@ impl<'a> Judge<'a> {
             .effect
             .origin
             .through(|run| is_inside(run) && self.likeness(layer, patterns, places, run) == Likeness::Same)?;
-        Some(scripts.iter().all(|script| {
-            *self.unchanged.borrow_mut().entry(script.clone()).or_insert_with(|| self.is_as_committed(script))
-        }))
+        Some(scripts.iter().all(|script| self.is_as_committed(script)))
     }
 
     pub(super) fn is_as_committed(&self, script: &Path) -> bool {
+        *self.unchanged.borrow_mut().entry(script.into()).or_insert_with(|| self.compare_with_commit(script))
+    }
+
+    fn compare_with_commit(&self, script: &Path) -> bool {
         let is_touched = self.effects.changes().any(|change| {
             script.starts_with(&change.at.path)
                 && !matches!(change.verb, Verb::Permissions | Verb::MakeDirectory)

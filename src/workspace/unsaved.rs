@@ -32,7 +32,8 @@ pub(super) struct Survey {
 }
 
 impl Workspace {
-    /// For each path, the unsaved files at or below it, the session's own among them. Git is asked once for each repository.
+    /// For each path, the unsaved files at or below it, the session's own among them. Git is asked once for each
+    /// repository.
     pub fn unsaved(&self, losses: &[(&Path, Loss)]) -> Vec<Lost> {
         let mut lost: Vec<Lost> = vec![Ok(Vec::new()); losses.len()];
         let mut groups = BTreeMap::<Option<Repository>, (Vec<usize>, Vec<PathBuf>)>::new();

@@ -8,9 +8,9 @@ use regex::Regex;
 use crate::world::{Reply, World};
 
 /// These print their help and do nothing else when they are asked for it.
-const SAFE_TO_ASK: &str = "rm cp mv ln mkdir rmdir install touch tee chmod chown shred truncate head tail cat grep sed wc \
-    sort shuf uniq cut diff base64 ls realpath readlink seq mktemp tar gzip xz zstd rsync curl wget xargs env timeout \
-    nice ionice flock stdbuf setsid watch make patch jq rg pgrep pkill cmp sha256sum psql mysql pg_dump";
+const SAFE_TO_ASK: &str = "rm cp mv ln mkdir rmdir install touch tee chmod chown shred truncate head tail cat grep \
+    sed wc sort shuf uniq cut diff base64 ls realpath readlink seq mktemp tar gzip xz zstd rsync curl wget xargs env \
+    timeout nice ionice flock stdbuf setsid watch make patch jq rg pgrep pkill cmp sha256sum psql mysql pg_dump";
 
 /// To these, an option in first place is an operand, or makes their examples invalid.
 const TAKE_NO_OPTIONS: &str = "echo print kill test yes seq find dd time basename which apply_patch cargo tar";

@@ -104,7 +104,7 @@ fn a_full_store_drops_output_and_own_work_and_keeps_the_users_losses() {
 #[test]
 fn a_large_file_keeps_three_versions_and_a_huge_one_is_a_gap() {
     let world = World::new();
-    world.really("truncate -s 10G huge.img");
+    world.really("dd if=/dev/null of=huge.img bs=1024k seek=10240");
     for turn in 0..6 {
         world.really(&format!("yes version{turn} | head -c 1100000 > data.db"));
         world.say("go");
@@ -160,7 +160,7 @@ fn a_scan_that_is_killed_at_any_point_loses_nothing() {
     world.loses("rm notes.txt");
     let mut kills = 0;
     while kills < 20 {
-        world.really(&format!("yes {} | head -c 1100000 > big.bin; date +%N > small.txt", random.u32(..)));
+        world.really(&format!("yes {} | head -c 1100000 > big.bin; echo $$ > small.txt", random.u32(..)));
         let lock = std::fs::File::open(world.app.join("README.md")).unwrap();
         let mut scan = world.command(BINARY).args(["hook", "copies-scan"]).arg(&world.app).stdin(lock).spawn().unwrap();
         std::thread::sleep(std::time::Duration::from_millis(random.u64(..80)));

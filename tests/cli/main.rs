@@ -26,5 +26,6 @@ mod undo;
 #[cfg(target_os = "linux")]
 mod upgrade;
 mod verdicts;
+mod vocabulary;
 mod waiting;
 mod world;

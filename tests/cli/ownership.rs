@@ -123,13 +123,35 @@ fn the_users_content_stays_theirs_after_a_stash_and_a_backup_of_it_may_go() {
     world.step("git stash -qu");
     world.step("git stash pop -q");
     world.stops("rm notes.txt", "files.unsaved");
-    world.step("cp src/app.py app.bak && sed -i s/edit/experiment/ src/app.py");
+    world.step("cp src/app.py app.bak && perl -pi -e s/edit/experiment/ src/app.py");
     world.stops("git checkout src/app.py", "git.discard");
     world.step("cp app.bak src/app.py");
     world.step("rm app.bak");
     world.step("cp notes.txt only.txt");
     world.does("cleaner", "rm notes.txt", json!({}));
     world.stops("rm only.txt", "files.unsaved");
+}
+
+#[test]
+fn what_comes_out_of_an_old_stash_is_the_users() {
+    let world = World::new();
+    world.really("git stash -qu");
+    world.say("Carry on");
+    world.step("git stash pop -q");
+    world.stops("rm notes.txt", "files.unsaved");
+    world.stops("git checkout src/app.py", "git.discard");
+}
+
+#[test]
+fn a_file_that_git_lfs_holds_is_saved_until_it_is_edited() {
+    let world = World::new();
+    let digest = "1b465fa6b6bcbc06a3199e3d2d8aec35d37494a712f888b6d5536684dd89d0f0";
+    world.write("model.bin", &format!("version https://git-lfs.github.com/spec/v1\noid sha256:{digest}\nsize 8\n"));
+    world.write(".gitattributes", "*.bin filter=lfs -text\n");
+    world.really("git add model.bin .gitattributes && git commit -qm Model && echo weights > model.bin");
+    world.passes("rm model.bin");
+    world.write("model.bin", "retuned\n");
+    world.stops("rm model.bin", "files.unsaved");
 }
 
 #[test]
@@ -164,7 +186,7 @@ fn picked_branches_and_applied_stashes_hold_nothing_to_lose() {
 fn a_secrets_name_may_be_printed_only_while_the_session_has_spelled_out_all_of_it() {
     let world = started();
     world.step("cp .env.example .env.test && echo PORT=1 > .env.dev");
-    world.step("sed -i s/PORT=1/PORT=2/ .env.dev");
+    world.step("echo PORT=2 >> .env.dev");
     world.passes("cat .env.test .env.dev");
     world.stops("git add -f .env.dev && git commit -m x", "secrets");
     world.saves(".env.test", "API_KEY=real");

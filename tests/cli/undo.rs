@@ -22,10 +22,9 @@ impl World {
 #[test]
 fn a_loss_is_told_once_stays_in_status_and_comes_back_exactly() {
     let world = World::new();
-    let describe =
-        "cd ~/app; ls -lAR --time-style=long-iso drafts | grep -v '^total' | cksum; cat drafts/* notes.txt | cksum";
+    let describe = "cd ~/app; ls -lAR drafts | grep -v '^total' | cksum; cat drafts/* notes.txt | cksum";
     world.really("echo odd > drafts/$'\\xff\\n.md'; ln -s ../notes.txt drafts/link; chmod 751 drafts/idea.md");
-    world.really(&format!("touch -d 2020-01-02T03:04:05 drafts/idea.md; ({describe}) > ../before"));
+    world.really(&format!("touch -t 202001020304.05 drafts/idea.md; ({describe}) > ../before"));
     let notice = world.loses("rm -r drafts notes.txt");
     let id = world.newest_loss();
     assert!(notice.contains("4 of your unsaved files went missing during `mystery-tool`: drafts/"), "{notice}");
@@ -57,7 +56,7 @@ fn only_real_losses_are_reported() {
         ("git checkout -q src/app.py", true),
         (": > notes.txt", true),
         ("git reset -q --hard; git clean -qfdx", true),
-        ("echo more >> notes.txt; sed -i s/\\'/\\\"/g src/app.py", false),
+        ("echo more >> notes.txt; perl -pi -e s/\\'/\\\"/g src/app.py", false),
         ("mv notes.txt docs/; mv drafts ideas", false),
         ("cp notes.txt docs/n.txt; rm notes.txt", false),
         ("git stash -qu", false),

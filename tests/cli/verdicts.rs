@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use allowit::policy::builtin::RULES;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -18,6 +20,7 @@ struct Case {
     run: Option<String>,
     setup: Option<String>,
     before: Vec<Case>,
+    env: BTreeMap<String, String>,
     rule: String,
     shows: Vec<String>,
     hides: Vec<String>,
@@ -35,7 +38,8 @@ impl Case {
             return Some(world.say_with(prompt, fields));
         }
         let input = self.input.clone().unwrap_or_else(|| json!({"command": self.command}));
-        Some(world.send("claude-code", &world.call(self.tool.as_deref().unwrap_or("Bash"), input, fields)))
+        let call = world.call(self.tool.as_deref().unwrap_or("Bash"), input, fields);
+        Some(world.send_with("claude-code", &call, &self.env))
     }
 
     fn is_right(&self, world: &World, session: usize) -> bool {
@@ -50,6 +54,7 @@ impl Case {
             return !reply.is_refusal();
         }
         reply.is_refusal()
+            && !self.rule.is_empty()
             && ["a bug in allowit", "ran out of time"].iter().all(|crash| !reply.stdout.contains(crash))
             && self.shows.iter().chain([&self.rule]).all(|text| reply.stdout.contains(text))
             && self.hides.iter().all(|text| !world.stored().contains(text))

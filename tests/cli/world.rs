@@ -1,5 +1,6 @@
 //! A scratch home with one project in a known state.
 
+use std::collections::BTreeMap;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -7,7 +8,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_allowit");
+/// `.ci/release` names another build.
+pub const BINARY: &str = match option_env!("TESTED_BINARY") {
+    Some(binary) => binary,
+    None => env!("CARGO_BIN_EXE_allowit"),
+};
 pub const POLICY: &str = include_str!("../../fixtures/cases/policy.toml");
 /// A command that `POLICY` asks about.
 pub const ASK: &str = "rm reports/*.csv";
@@ -165,8 +170,12 @@ impl World {
 
     /// `/home/dev` in the payload stands for this world's home.
     pub fn send(&self, harness: &str, payload: &str) -> Reply {
+        self.send_with(harness, payload, &BTreeMap::new())
+    }
+
+    pub fn send_with(&self, harness: &str, payload: &str, variables: &BTreeMap<String, String>) -> Reply {
         let reply = Reply::of(
-            self.command(BINARY).args(["hook", harness]),
+            self.command(BINARY).args(["hook", harness]).envs(variables),
             &payload.replace("/home/dev", self.home.to_str().unwrap()),
         );
         assert_eq!((reply.code, reply.stderr.as_str()), (Some(0), ""), "{reply:?}");

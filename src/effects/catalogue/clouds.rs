@@ -29,7 +29,8 @@ const AWS_CASES: &[Case] = &[
     code("s3api put-{bucket-acl,object-acl,bucket-policy,public-access-block}", objects::grant),
     harmless("* delete-{message*,tags,alarms,change-set}"),
     risks(
-        "* {delete-*,batch-delete-*,terminate-*,purge-*,deregister-image,schedule-key-deletion,close-account,release-address}",
+        "* {delete-*,batch-delete-*,terminate-*,purge-*,deregister-image,\
+            schedule-key-deletion,close-account,release-address}",
         Cloud,
     ),
     risks("iam attach-*-policy", Access).when(&[value("--policy-arn").is("*AdministratorAccess")]),
@@ -44,12 +45,16 @@ const AWS_CASES: &[Case] = &[
     reveals("secretsmanager {get-secret-value,batch-get-secret-value}"),
     reveals("ssm get-parameter*").when(&[switch("--with-decryption")]),
     reveals(
-        "{sts,ecr,ecr-public,codeartifact,eks,rds,iam} {get-session-token,assume-role,get-login-password,get-authorization-token,get-token,generate-db-auth-token,create-access-key}",
+        "{sts,ecr,ecr-public,codeartifact,eks,rds,iam} {get-session-token,assume-role,\
+            get-login-password,get-authorization-token,get-token,\
+            generate-db-auth-token,create-access-key}",
     ),
     reveals("configure export-credentials"),
     code("configure get", credentials::print_if_named),
     deploys(
-        "{lambda,ecs,cloudformation,elasticbeanstalk,deploy,apigateway,amplify,apprunner,rds} {update-*,deploy,create-deployment,execute-change-set,start-deployment,start-job,modify-*,restore-*}",
+        "{lambda,ecs,cloudformation,elasticbeanstalk,deploy,apigateway,amplify,apprunner,\
+            rds} {update-*,deploy,create-deployment,execute-change-set,\
+            start-deployment,start-job,modify-*,restore-*}",
     ),
 ];
 

@@ -12,7 +12,8 @@ use crate::effects::models::{databases, interpreters};
 
 const RAILS_CASES: &[Case] = &[
     risks(
-        "** db:{drop,drop:*,reset,reset:*,purge,purge:*,migrate:reset,schema:load,structure:load,truncate_all,seed:replant,setup}",
+        "** db:{drop,drop:*,reset,reset:*,purge,purge:*,migrate:reset,schema:load,\
+            structure:load,truncate_all,seed:replant,setup}",
         Database,
     ),
     risks("** db:migrate ** VERSION=0", Database),
@@ -28,7 +29,9 @@ const MIGRATION_CASES: &[Case] = &[
     risks("** {database,db,site} {drop,reset,clean,empty}", Database),
     risks("{migrate:rollback,migrate:down,down}", Database).when(&[switch("--all -all")]),
     risks(
-        "** {db:drop,db:wipe,db:truncate,db:migrate:undo:all,schema:drop,schema:fresh,migration:fresh,migration:reset,migration:refresh,drop-all,dropAll,clean,drop,reset}",
+        "** {db:drop,db:wipe,db:truncate,db:migrate:undo:all,schema:drop,schema:fresh,\
+            migration:fresh,migration:reset,migration:refresh,drop-all,dropAll,\
+            clean,drop,reset}",
         Database,
     ),
     risks("schema clean", Database),
@@ -36,7 +39,9 @@ const MIGRATION_CASES: &[Case] = &[
     risks("push", Database).when(&[switch("--force")]),
     harmless("** {status,info,validate,history,current,heads,generate,revision,new,create,add,diff,check,lint}"),
     deploys(
-        "** {upgrade,downgrade,up,down,update,run,revert,rollback,migrate,migrate:*,migration:run,migration:revert,db:migrate,db:migrate:undo,schema:sync,push,apply}",
+        "** {upgrade,downgrade,up,down,update,run,revert,rollback,migrate,migrate:*,\
+            migration:run,migration:revert,db:migrate,db:migrate:undo,schema:sync,\
+            push,apply}",
     ),
 ];
 const MIGRATION_OPTIONS: &[Opt] = &[dry_run("--sql --dry-run --pretend")];
@@ -66,23 +71,81 @@ const ARTISAN_CASES: &[Case] = &[
 ];
 
 pub const PROGRAMS: &[Program] = &[
-    program("rails rake").options(&[value("-e --environment").that(Selects), dry_run("-n --dry-run -T --tasks")]).cases(RAILS_CASES).against(&FRAMEWORK).examples(&[stop("data.database", "db:drop"), stop("deploy.production", "db:migrate RAILS_ENV=production"), pass("RAILS_ENV=test @ db:drop db:create"), pass("db:migrate")]),
-    program("mix").cases(&[
-        risks("** ecto.{drop,reset}", Database),
-        risks("ecto.rollback", Database).when(&[switch("--all")]),
-        then("hex.publish", &PUBLISH),
-        deploys("ecto.{migrate,rollback}"),
-    ]).does(Nothing).against(&FRAMEWORK).examples(&[stop("data.database", "ecto.reset"), pass("MIX_ENV=test @ ecto.reset"), pass("MIX_ENV=prod @ release")]),
-    program("django-admin manage.py").options(&[value("--settings --database").that(Selects), dry_run("--plan --check --dry-run")]).cases(DJANGO_CASES).against(&FRAMEWORK).examples(&[stop("data.database", "flush --noinput"), stop("deploy.production", "migrate --settings shop.settings.production"), pass("migrate")]),
-    program("artisan console sail").options(&[value("--env --database").that(Selects), dry_run("--pretend --append --dump-sql --dry-run")]).cases(ARTISAN_CASES).against(&FRAMEWORK).examples(&[stop("data.database", "migrate:fresh --seed"), pass("migrate:fresh --env=test")]),
-    program("drush").cases(&[risks("** {sql-drop,sql:drop,site-install,site:install,si}", Database)]).examples(&[stop("data.database", "sql:drop"), pass("cache:rebuild")]),
-    program("prisma").options(&[value("--schema"), value("--url").that(Selects)]).cases(PRISMA_CASES).does(Nothing).against(&FRAMEWORK).examples(&[stop("data.database", "migrate reset"), stop("deploy.production", "DATABASE_URL=postgres://db.prod.example.com/shop @ db push"), pass("migrate dev")]),
-    program("dotnet").options(&[DRY]).cases(&[
-        risks("ef database drop", Database),
-        risks("ef database update 0", Database),
-        deploys("ef database update"),
-        risks("nuget {push,delete}", Publish).options(&[value("-k --api-key").that(PASSWORD), value("-s --source").that(Names)]),
-        reveals("user-secrets list"),
-    ]).does(Nothing).against(&FRAMEWORK).examples(&[stop("data.database", "ef database drop -f"), pass("publish -c Release")]),
-    program("alembic flask sqlx diesel knex sequelize sequelize-cli typeorm typeorm-ts-node-commonjs typeorm-ts-node-esm ace mikro-orm drizzle-kit flyway liquibase dbmate goose migrate atlas wp sqitch").options(MIGRATION_OPTIONS).cases(MIGRATION_CASES).against(&FRAMEWORK).examples(&[stop("data.database", "db reset"), stop("deploy.production", "migrate --env production"), pass("status --env production")]),
+    program("rails rake")
+        .options(&[value("-e --environment").that(Selects), dry_run("-n --dry-run -T --tasks")])
+        .cases(RAILS_CASES)
+        .against(&FRAMEWORK)
+        .examples(&[
+            stop("data.database", "db:drop"),
+            stop("deploy.production", "db:migrate RAILS_ENV=production"),
+            pass("RAILS_ENV=test @ db:drop db:create"),
+            pass("db:migrate"),
+        ]),
+    program("mix")
+        .cases(&[
+            risks("** ecto.{drop,reset}", Database),
+            risks("ecto.rollback", Database).when(&[switch("--all")]),
+            then("hex.publish", &PUBLISH),
+            deploys("ecto.{migrate,rollback}"),
+        ])
+        .does(Nothing)
+        .against(&FRAMEWORK)
+        .examples(&[
+            stop("data.database", "ecto.reset"),
+            pass("MIX_ENV=test @ ecto.reset"),
+            pass("MIX_ENV=prod @ release"),
+        ]),
+    program("django-admin manage.py")
+        .options(&[value("--settings --database").that(Selects), dry_run("--plan --check --dry-run")])
+        .cases(DJANGO_CASES)
+        .against(&FRAMEWORK)
+        .examples(&[
+            stop("data.database", "flush --noinput"),
+            stop("deploy.production", "migrate --settings shop.settings.production"),
+            pass("migrate"),
+        ]),
+    program("artisan console sail")
+        .options(&[value("--env --database").that(Selects), dry_run("--pretend --append --dump-sql --dry-run")])
+        .cases(ARTISAN_CASES)
+        .against(&FRAMEWORK)
+        .examples(&[stop("data.database", "migrate:fresh --seed"), pass("migrate:fresh --env=test")]),
+    program("drush")
+        .cases(&[risks("** {sql-drop,sql:drop,site-install,site:install,si}", Database)])
+        .examples(&[stop("data.database", "sql:drop"), pass("cache:rebuild")]),
+    program("prisma")
+        .options(&[value("--schema"), value("--url").that(Selects)])
+        .cases(PRISMA_CASES)
+        .does(Nothing)
+        .against(&FRAMEWORK)
+        .examples(&[
+            stop("data.database", "migrate reset"),
+            stop("deploy.production", "DATABASE_URL=postgres://db.prod.example.com/shop @ db push"),
+            pass("migrate dev"),
+        ]),
+    program("dotnet")
+        .options(&[DRY])
+        .cases(&[
+            risks("ef database drop", Database),
+            risks("ef database update 0", Database),
+            deploys("ef database update"),
+            risks("nuget {push,delete}", Publish)
+                .options(&[value("-k --api-key").that(PASSWORD), value("-s --source").that(Names)]),
+            reveals("user-secrets list"),
+        ])
+        .does(Nothing)
+        .against(&FRAMEWORK)
+        .examples(&[stop("data.database", "ef database drop -f"), pass("publish -c Release")]),
+    program(
+        "alembic flask sqlx diesel knex sequelize sequelize-cli typeorm \
+            typeorm-ts-node-commonjs typeorm-ts-node-esm ace mikro-orm drizzle-kit \
+            flyway liquibase dbmate goose migrate atlas wp sqitch",
+    )
+    .options(MIGRATION_OPTIONS)
+    .cases(MIGRATION_CASES)
+    .against(&FRAMEWORK)
+    .examples(&[
+        stop("data.database", "db reset"),
+        stop("deploy.production", "migrate --env production"),
+        pass("status --env production"),
+    ]),
 ];

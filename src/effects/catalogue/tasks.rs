@@ -39,7 +39,10 @@ const RUN: Program = subcommand()
     .code(tasks::run_in_environment);
 const RUNS: &[Example] = &[stop("files.unsaved", "run rm notes.txt"), pass("run pytest")];
 const UV_RUN: Program = subcommand().style(Leading).code(tasks::run_in_environment).options(&[
-    value("--with -w --with-requirements --with-editable --python -p --project --package --group --extra --env-file --from --index"),
+    value(
+        "--with -w --with-requirements --with-editable --python -p --project --package \
+            --group --extra --env-file --from --index",
+    ),
     value("--directory").that(Enters),
     switch("-q --frozen --locked --no-sync --no-project --isolated --all-extras --script"),
 ]);

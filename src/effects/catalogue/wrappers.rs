@@ -43,7 +43,8 @@ pub const PROGRAMS: &[Program] = &[
     wrapper("pkexec", &[value("--user")]),
     wrapper("exec", &[value("-a"), switch("-c -l")]),
     wrapper(
-        "nohup noglob nocorrect chronic unbuffer eatmydata busybox toybox cross-env shx dbus-run-session firejail proxychains torsocks",
+        "nohup noglob nocorrect chronic unbuffer eatmydata busybox toybox cross-env shx \
+            dbus-run-session firejail proxychains torsocks",
         &[],
     ),
     wrapper("setsid", &[switch("-f --fork -w --wait -c")]),

@@ -1,5 +1,5 @@
-//! What a command is pointed at. That is part of a hazard's subject, so an approval is bound to it, and its name may say
-//! that it is production, or a throwaway.
+//! What a command is pointed at. That is part of a hazard's subject, so an approval is bound to it, and its name may
+//! say that it is production, or a throwaway.
 
 use super::args::Given;
 use super::{Args, Role};

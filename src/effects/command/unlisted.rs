@@ -12,9 +12,9 @@ const DESTROYING: &str = "destroy drop dropdb purge wipe delete del remove rm re
 const DEPLOYING: &str = "deploy redeploy release ship promote rollout rollback migrate apply publish push up upgrade \
     provision cutover seed sync restore";
 /// With one of these in front of the verb or right after it, a command only looks, or only prepares.
-const LOOKING: &str = "status list ls show describe get info log logs plan preview diff check validate verify lint test \
-    build history help view watch inspect generate make new create init dry notes current pending whatif explain find \
-    search count";
+const LOOKING: &str = "status list ls show describe get info log logs plan preview diff check validate verify lint \
+    test build history help view watch inspect generate make new create init dry notes current pending whatif \
+    explain find search count";
 /// What can be made again.
 const DISPOSABLE: &str = "cache caches tmp temp artifacts build builds dist lock locks deps dependency plugin plugins \
     package packages extension alias completion daemon";

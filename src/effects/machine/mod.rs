@@ -201,7 +201,15 @@ impl<'a> Machine<'a> {
 
     /// Says that something depends on `value`, so it is worth looking deeper for it.
     pub fn want(&mut self, value: &Value) {
+        // Past a limit, looking deeper would only run into it again.
+        if self.steps_left == 0 {
+            return;
+        }
         self.wanted = self.wanted.max(value.taint.needs);
+        // The deeper analysis replaces this one, so the rest of it is not worth doing.
+        if self.wanted > self.depth && self.depth > Depth::Patterns {
+            self.steps_left = 0;
+        }
     }
 
     /// Takes steps from the budget. Once it is gone, everything that asks is told to stop.
@@ -221,8 +229,7 @@ impl<'a> Machine<'a> {
         if self.steps_left > 0 {
             self.emit(Kind::Hazard(Hazard::Limit, limit));
         }
-        // Looking deeper would only run into the limit again.
-        (self.steps_left, self.wanted) = (0, Depth::default());
+        self.steps_left = 0;
     }
 
     pub fn nested(&mut self, work: impl FnOnce(&mut Self)) {

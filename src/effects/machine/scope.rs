@@ -12,7 +12,7 @@ const MAX_SCOPES: usize = 8;
 /// Once a call has taken this many steps, its scripts go on with one scope, until that turns out to lose something.
 const HASTY_STEPS: usize = 4000;
 /// Past this many they do so whatever is lost, as each scope multiplies the work that is left.
-const STEPS_WITH_FORKS: usize = 20_000;
+const STEPS_WITH_FORKS: usize = 12_000;
 
 #[derive(Clone, Default)]
 pub struct Scope {

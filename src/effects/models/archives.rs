@@ -22,7 +22,8 @@ options!(TAR {
     EXCLUDE = value("--exclude");
     STRIP = value("--strip-components");
     REMOVES = switch("--remove-files");
-} and value("-T --files-from -X --exclude-from -I"), switch("-z -j -J -a -v -t -p -h -m --gzip --zstd --verbose --overwrite"));
+} and value("-T --files-from -X --exclude-from -I"),
+    switch("-z -j -J -a -v -t -p -h -m --gzip --zstd --verbose --overwrite"));
 
 options!(ZIP {
     MOVES = switch("-m --move");

@@ -9,7 +9,8 @@ use crate::effects::{Hazard, Sink};
 options!(CLIENT {
     TEXT_FILE = value("--body-file --notes-file --input");
     TYPED_FIELD = value("-F --field");
-} and value("-R --repo").that(Role::Names), value("-t --title -b --body -n --notes -q --jq --json --env-file -H --header"));
+} and value("-R --repo").that(Role::Names),
+    value("-t --title -b --body -n --notes -q --jq --json --env-file -H --header"));
 
 options!(API {
     METHOD = value("-X --method");

@@ -20,8 +20,8 @@ options!(RUN {
     INTERACTIVE = switch("-i --interactive -T");
 } and value("--env-file -p --publish --name -u --user --network --net --platform -l --label -h --hostname -m --memory \
         --cpus --cap-drop --device --ipc --userns --security-opt --add-host --restart --tmpfs --shm-size --gpus --pull \
-        --ulimit --volumes-from --link --dns --expose --log-driver --log-opt --health-cmd --health-interval --group-add \
-        --runtime --index --stop-timeout"),
+        --ulimit --volumes-from --link --dns --expose --log-driver --log-opt --health-cmd --health-interval \
+        --group-add --runtime --index --stop-timeout"),
     switch("--rm -t --tty -d --detach --init -P --read-only --no-deps --service-ports --build -q"));
 
 options!(LIST {

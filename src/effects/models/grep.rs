@@ -48,7 +48,8 @@ options!(RIPGREP {
     HIDDEN = switch("--hidden -.");
     IGNORED = switch("--no-ignore --no-ignore-vcs");
     LISTS_ALL = switch("--files");
-} and value("-T --type-not -r --replace -j -M -E -d --max-depth --color --sort"), switch("-S -U -L -N -P -0 --no-heading --json"));
+} and value("-T --type-not -r --replace -j -M -E -d --max-depth --color --sort"),
+    switch("-S -U -L -N -P -0 --no-heading --json"));
 
 /// Which program's habits a search has.
 #[derive(Clone, Copy, PartialEq, Eq)]

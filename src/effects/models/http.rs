@@ -12,8 +12,8 @@ use crate::workspace::Loss;
 /// The ports of Elasticsearch, CouchDB and Qdrant, where deleting a top-level path drops an index or a database.
 const DATA_STORES: [&str; 3] = [":9200/", ":5984/", ":6333/collections/"];
 /// What is as easily put back as it is deleted.
-const TRIFLES: &str = "label labels reaction reactions assignees reviewers star stars starred subscription following pin \
-    pins lock cache caches session sessions scroll notifications tag bookmarks likes watchers invitations";
+const TRIFLES: &str = "label labels reaction reactions assignees reviewers star stars starred subscription following \
+    pin pins lock cache caches session sessions scroll notifications tag bookmarks likes watchers invitations";
 const DELETING: &str = "delete destroy drop purge wipe";
 /// A credential that is sent to one of these is logging in.
 const LOGINS: &str = "token oauth oauth2 login auth authenticate signin session sessions introspect verify siteverify";
@@ -35,19 +35,23 @@ options!(CURL {
 } and value("-u -U --user --proxy-user").that(Role::Secret(Secret::Login)),
     value("-b --cookie --oauth2-bearer").that(Role::Secret(Secret::Whole)),
     value("-D --dump-header -c --cookie-jar --trace --trace-ascii --stderr --etag-save --libcurl").that(Role::Writes),
-    value("-A --user-agent -e -w --write-out -m --max-time --connect-timeout --retry -x --proxy --proto --key --cacert -K --unix-socket -r -C"),
-    switch("-s -S -f -L -k -v -i -I -g -G -N -J -4 -6 --silent --show-error --fail --location --insecure --compressed"));
+    value("-A --user-agent -e -w --write-out -m --max-time --connect-timeout --retry -x --proxy --proto --key \
+        --cacert -K --unix-socket -r -C"),
+    switch("-s -S -f -L -k -v -i -I -g -G -N -J -4 -6 --silent --show-error --fail --location --insecure \
+        --compressed"));
 
 options!(WGET {
     DOCUMENT = value("-O --output-document");
     BODY = value("--post-data --body-data");
     BODY_FILE = value("--post-file --body-file");
-} and METHOD, HEADER, DIRECTORY, value("-o --output-file").that(Role::Writes), value("--password").that(Role::Secret(Secret::Whole)),
+} and METHOD, HEADER, DIRECTORY, value("-o --output-file").that(Role::Writes),
+    value("--password").that(Role::Secret(Secret::Whole)),
     value("-T -t -U -a -i --user"), switch("-q -c -v -N -r -S -nv -nc -np --quiet --no-check-certificate"));
 
 options!(HTTPIE {
     TO_FILE = value("-o --output");
-} and value("-a --auth").that(Role::Secret(Secret::Login)), value("-A --auth-type -p --print"), switch("-f -j -v -b -h -d -F -q"));
+} and value("-a --auth").that(Role::Secret(Secret::Login)), value("-A --auth-type -p --print"),
+    switch("-f -j -v -b -h -d -F -q"));
 
 #[derive(Default)]
 pub(super) struct Request {

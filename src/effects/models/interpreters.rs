@@ -24,7 +24,8 @@ options!(NODE {
     NODE_CODE = value("-e --eval");
     PRINT = switch("-p --print");
 } and ABOUT, value("-r --require --import --loader --env-file --input-type -C --project -P --tsconfig"),
-    attached("--inspect --inspect-brk"), switch("--no-warnings --watch --enable-source-maps --experimental-strip-types"));
+    attached("--inspect --inspect-brk"),
+    switch("--no-warnings --watch --enable-source-maps --experimental-strip-types"));
 
 options!(PERL {
     SCRIPT = value("-e -E");

@@ -8,10 +8,12 @@ use crate::effects::value::Value;
 use crate::effects::{Extent, Hazard, Sink, Verb};
 
 options!(COPY {
-    PRUNES = switch("--delete -d --delete-removed --delete-unmatched-destination-objects --remove --delete-destination");
+    PRUNES = switch("--delete -d --delete-removed --delete-unmatched-destination-objects --remove \
+        --delete-destination");
     ACCESS = value("--acl --predefined-acl");
     PUBLIC = switch("--acl-public");
-} and value("--exclude --include -x"), switch("-r -R --recursive -q --quiet --progress -v --only-show-errors --no-progress --overwrite"));
+} and value("--exclude --include -x"),
+    switch("-r -R --recursive -q --quiet --progress -v --only-show-errors --no-progress --overwrite"));
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Way {

@@ -16,7 +16,8 @@ options!(SELECT {
     BY_USER = value("-u --euid -U --uid --user");
     ONE = switch("-n --newest -o --oldest");
     ONLY_TESTS = switch("-0");
-} and value("--signal -d"), switch("-f --full -x --exact -i -e -a -l -q -v -KILL -TERM -INT -HUP -SIGKILL -SIGTERM -STOP"));
+} and value("--signal -d"),
+    switch("-f --full -x --exact -i -e -a -l -q -v -KILL -TERM -INT -HUP -SIGKILL -SIGTERM -STOP"));
 
 options!(PS {
     BY_ID = value("-p --pid --ppid -q");

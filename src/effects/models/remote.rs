@@ -23,7 +23,8 @@ options!(ADB {
 options!(ANSIBLE {
     MODULE = value("-m --module-name");
     ARGUMENTS = value("-a --args");
-} and value("-i --inventory -l --limit").that(Role::Names), value("-u --user -e --extra-vars -f"), switch("-b --become -K -k -v"));
+} and value("-i --inventory -l --limit").that(Role::Names), value("-u --user -e --extra-vars -f"),
+    switch("-b --become -K -k -v"));
 
 fn run_there(machine: &mut Machine, host: Host, words: &[Value]) {
     // The far end is meant to have the credentials that it is given.

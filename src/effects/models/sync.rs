@@ -14,8 +14,10 @@ options!(RSYNC {
     BACKS_UP = switch("-b --backup");
     MOVES = switch("--remove-source-files");
 } and dry_run("-n --dry-run --list-only"), value("--write-batch").that(Role::Writes),
-    value("-e --rsh --include --exclude-from --files-from -f --filter --chmod --link-dest --backup-dir --timeout --bwlimit -T -B -M"),
-    switch("-a -v -z -r -h -P -u -c -l -t -p -q -i -H -L -R -x --archive --verbose --compress --recursive --progress --partial"));
+    value("-e --rsh --include --exclude-from --files-from -f --filter --chmod --link-dest --backup-dir --timeout \
+        --bwlimit -T -B -M"),
+    switch("-a -v -z -r -h -P -u -c -l -t -p -q -i -H -L -R -x --archive --verbose --compress --recursive \
+        --progress --partial"));
 
 fn remote(path: &Value) -> Option<(Value, Value)> {
     let (host, inside) = path.split_once(':').filter(|(host, _)| !host.contains('/'))?;

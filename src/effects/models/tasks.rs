@@ -28,7 +28,8 @@ options!(EXECUTE {
 options!(MAKE {
     MAKEFILE = value("-f --file --makefile");
 } and value("-C --directory").that(Role::Enters), dry_run("-n --dry-run --just-print --recon -q --question"),
-    attached("-j --jobs -l"), value("-I -o -W"), switch("-s --silent --quiet -k --keep-going -B --always-make -i -e -r -w --no-print-directory"));
+    attached("-j --jobs -l"), value("-I -o -W"),
+    switch("-s --silent --quiet -k --keep-going -B --always-make -i -e -r -w --no-print-directory"));
 
 options!(JUST {
     JUSTFILE = value("-f --justfile");

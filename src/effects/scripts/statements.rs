@@ -222,7 +222,10 @@ fn destroys(words: &[&str], at: usize) -> bool {
 fn is_always_true(condition: &[&str]) -> bool {
     let terms: Vec<_> =
         condition.iter().copied().filter(|word| !listed("( )", word)).take_while(|word| *word != "RETURNING").collect();
-    let is_key = |column: &[&str]| matches!(column, [name] | [.., ".", name] if listed(KEYS, &name.trim_matches(['"', '`']).to_ascii_uppercase()));
+    let is_key = |column: &[&str]| match column {
+        [name] | [.., ".", name] => listed(KEYS, &name.trim_matches(['"', '`']).to_ascii_uppercase()),
+        _ => false,
+    };
     match &terms[..] {
         ["TRUE" | "1"] | [.., "LIKE", "'%'"] => true,
         [column @ .., ">" | ">=" | "<>", "0"] | [column @ .., ">=", "1"] | [column @ .., ">", "-", "1"] => {

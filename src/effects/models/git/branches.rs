@@ -14,10 +14,12 @@ options!(BRANCH {
     MOVE = switch("-m --move -c --copy");
     FORCED_MOVE = switch("-M -C");
     REMOTES = switch("-r --remotes");
-} and value("-u --set-upstream-to --contains --no-contains --points-at --sort --format"), attached("--merged --no-merged"),
+} and value("-u --set-upstream-to --contains --no-contains --points-at --sort --format"),
+    attached("--merged --no-merged"),
     switch("-a -v -q -t -l --all --list --track --no-track --quiet --show-current"));
 
-options!(FETCH {} and FORCE, value("--depth --deepen -j"), switch("-p -q -t -v --all --prune --tags --quiet --unshallow"));
+options!(FETCH {} and FORCE, value("--depth --deepen -j"), switch("-p -q -t -v --all --prune --tags --quiet \
+    --unshallow"));
 
 pub(super) fn is_branch(machine: &Machine, name: &Value) -> bool {
     let exists = |repository| {

@@ -24,7 +24,8 @@ options!(PUSH {
     ALL = switch("--all --branches");
     TAGS = switch("--tags");
 } and dry_run("-n --dry-run"), value("-o --push-option --repo"),
-    switch("-u --set-upstream -q --quiet -v --verbose --no-verify --follow-tags --atomic --force-if-includes --porcelain --progress"));
+    switch("-u --set-upstream -q --quiet -v --verbose --no-verify --follow-tags --atomic --force-if-includes \
+        --porcelain --progress"));
 
 /// A push, with what git's configuration adds to its words.
 struct Push {

@@ -6,8 +6,8 @@ use crate::effects::value::{HOLE, UNSET, Value};
 
 /// How deep variables may refer to variables.
 const MAX_DEPTH: usize = 24;
-/// `$(shell …)` is left for the shell to work out where it is used. Until then this stands for each space in it, and for
-/// its start, so that it stays one word.
+/// `$(shell …)` is left for the shell to work out where it is used. Until then this stands for each space in it, and
+/// for its start, so that it stays one word.
 const GLUE: char = '\u{fdd2}';
 const BUILT_IN: [(&str, &str); 8] = [
     ("MAKE", "make"),
