@@ -10,7 +10,7 @@ fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().skip(1).take(5).collect();
     if let [command, name, rest @ ..] = &arguments[..]
         && command == "hook"
-        && let Some(options) = Options::read(rest)
+        && let Some(options) = Options::read(rest).or_else(|| Options::despite_a_bad_time(rest))
         && let Some(harness) = name.to_str().and_then(harness::named)
     {
         hook::run(harness, options);

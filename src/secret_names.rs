@@ -19,7 +19,7 @@ const PLAIN_KEYS: &str = "s3 object file cache partition sort primary foreign pu
 pub fn names_a_secret(name: &str) -> bool {
     let parts = name_parts(name);
     let (Some(first), Some(last)) = (parts.first(), parts.last()) else { return false };
-    if listed(ABOUT, last) || listed(SWITCHES, first) || name == "PWD" {
+    if listed(ABOUT, last) || listed(SWITCHES, first) || listed("PWD GOOGLE_APPLICATION_CREDENTIALS", name) {
         return false;
     }
     let is_telling = |part: &String| ENDINGS.split(' ').any(|ending| part.ends_with(ending));

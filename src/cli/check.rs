@@ -87,6 +87,9 @@ pub fn run(args: &Args, here: &Here) -> Finished {
     for line in reasons.chain(ruling.notes()) {
         say(&format!("  {}", printable(&line)));
     }
+    if args.tool.is_some() && call.operations.is_empty() {
+        say("  allowit sees no effect in this call, or knows no tool of exactly that name.");
+    }
     if !ruling.granted.is_empty() {
         say("  A standing grant covers it.");
     }

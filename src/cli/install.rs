@@ -4,7 +4,7 @@ use super::output::{complain, say};
 use super::{Finished, Here, decline, harness_name};
 use crate::harness::setup::{Level, wait_time};
 use crate::harness::{HARNESSES, Harness};
-use crate::text::{self, printable};
+use crate::text::printable;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -47,7 +47,7 @@ pub fn run(args: &Args, here: &Here) -> Finished {
                 if let Some(time) = wait {
                     say(&format!(
                         "  A call that asks is held for up to {}.{}",
-                        text::span(time),
+                        humantime::format_duration(time),
                         harness.setup.on_waiting
                     ));
                     any_waits = true;

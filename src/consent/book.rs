@@ -295,7 +295,17 @@ impl Book {
             self.denials.clear();
         }
         request.decided = Some(decided);
-        Ok(request.clone())
+        let request = request.clone();
+        if decision == Decision::Deny {
+            // A no to an action outweighs an earlier yes to it, from before its targets changed.
+            let is_outweighed = |other: &&mut Request| {
+                other.status == Status::Approved
+                    && other.question.likeness == request.question.likeness
+                    && other.created_at <= request.created_at
+            };
+            self.requests.iter_mut().filter(is_outweighed).for_each(|other| other.replace_with(id));
+        }
+        Ok(request)
     }
 
     /// `prompt` is the harness's id for the prompt, which tells a second delivery from a second reply.

@@ -4,6 +4,7 @@
 //! rest. So no call reads more than its own session's, however many requests there have been. The book is the truth:
 //! the other two are written before it and tidied after it, so a kill at any point grants nothing.
 
+use std::fs::File;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -69,6 +70,15 @@ impl LocalLedger<'_> {
             closed.iter().for_each(|request| drop(self.0.remove(open_name(request.id))));
             Ok(result)
         })
+    }
+
+    /// A call that is held locks its request's marker, so one whose process has gone is not shown as held.
+    fn as_it_stands(&self, mut request: Request) -> Request {
+        let is_free = || File::open(self.0.path(open_name(request.id))).is_ok_and(|marker| marker.try_lock().is_ok());
+        if request.holding(Utc::now()).is_some() && is_free() {
+            request.held_until = None;
+        }
+        request
     }
 
     fn key_of(&self, id: RequestId) -> Option<String> {
@@ -195,16 +205,17 @@ impl Ledger for LocalLedger<'_> {
             requests.extend(self.closed(id)?);
         }
         requests.sort_by_key(|request| request.created_at);
-        Ok(requests)
+        Ok(requests.into_iter().map(|request| self.as_it_stands(request)).collect())
     }
 
     fn find(&self, id: RequestId) -> anyhow::Result<Option<Request>> {
         let open = if self.key_of(id).is_some() { self.settle(id)? } else { None };
-        Ok(if open.is_some() { open } else { self.closed(id)? })
+        Ok(if open.is_some() { open.map(|request| self.as_it_stands(request)) } else { self.closed(id)? })
     }
 
     fn watch(&self, id: RequestId, patience: Duration) -> anyhow::Result<Option<Request>> {
         let (book, start) = (self.0.path(self.book_name(&self.key_of(id).unwrap_or_default())), Instant::now());
+        let _holding = File::open(self.0.path(open_name(id))).and_then(|marker| marker.lock_shared().map(|()| marker));
         // A book is replaced whole, so one `stat` says whether it is worth reading again.
         let edition = || book.metadata().ok().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()));
         loop {

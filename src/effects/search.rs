@@ -5,7 +5,10 @@ use std::path::Path;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use crate::text::wildcard;
+use crate::secret_names::names_a_secret;
+use crate::text::{listed, wildcard};
+
+const PLAIN_VALUES: &str = "true false True False development production test local localhost debug info warn error";
 
 /// Compiled only once there is text to try it on.
 #[derive(Debug, Clone, Default)]
@@ -21,6 +24,7 @@ pub struct Search {
     pub matcher: Matcher,
     pub skips_hidden: bool,
     pub skips_ignored: bool,
+    pub shows_neighbours: bool,
     /// Globs for names, of which one must match if there are any. They reach hidden files too.
     pub only: Vec<String>,
     /// Globs for the names of files and directories.
@@ -59,6 +63,17 @@ impl Matcher {
     }
 }
 
+/// A heading, or a setting such as `DEBUG=true` or `PORT=3000`.
+fn is_plain_setting(line: &str) -> bool {
+    let Some((name, value)) = line.split_once('=') else {
+        return line.starts_with('#') && line.chars().all(|c| c.is_alphabetic() || "# -,.".contains(c));
+    };
+    let value = value.trim().trim_matches(['"', '\'']);
+    let is_number = value.len() <= 5 && value.bytes().all(|byte| byte.is_ascii_digit());
+    let is_name = crate::shell::is_name(name.trim_start_matches("export "));
+    is_name && !names_a_secret(name) && (is_number || listed(PLAIN_VALUES, value))
+}
+
 fn bare(glob: &str) -> &str {
     glob.trim_start_matches("./").trim_start_matches("**/").trim_end_matches("/**").trim_end_matches('/')
 }
@@ -73,6 +88,17 @@ impl Search {
                 self.skips_ignored = false;
             }
         }
+    }
+
+    /// Whether it would print a line that may be secret, from a secret file that holds `text`.
+    pub fn reveals(&self, text: &str) -> bool {
+        let telling: Vec<_> = text.lines().filter(|line| self.shows_neighbours || !is_plain_setting(line)).collect();
+        !telling.is_empty() && self.picks(&telling.join("\n"))
+    }
+
+    /// Of a pattern that is not known at all, nothing says that it matches.
+    pub fn picks(&self, text: &str) -> bool {
+        self.matcher.picks(text.as_bytes()).unwrap_or(self.matcher.is_known())
     }
 
     pub fn enters(&self, directory: &str) -> bool {

@@ -9,7 +9,7 @@ const BEFORE_PRODUCTION: &str = "staging stage stg dev development preview prepr
 /// With one of these, a name is of something that only resembles production.
 const RESEMBLING: &str = "non pre not like copy clone mirror";
 /// These count at either end of a name: `shop_test`, but not `ab-test-results`.
-const TESTS: &str = "test tests testdb unittest pytest";
+const TESTS: &str = "test tests testing testdb unittest pytest";
 const TEMPORARY: &str = "tmp temp scratch throwaway ephemeral disposable";
 const LOCAL_STAND_INS: &str = "e2e emulator localstack awslocal tflocal minikube k3d testpypi verdaccio azurite";
 const LOCAL_CLUSTERS: &str = "kind docker-desktop rancher-desktop orbstack colima";

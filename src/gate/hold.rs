@@ -103,18 +103,27 @@ pub fn admit_waiting<T>(
     let Some(wait) = wait else {
         return admit(call, caller, workspace, &terms).map(|(ruling, outcome)| conclude(&ruling, outcome));
     };
-    let (mut later, mut rests) = (None, 0);
+    let (mut later, mut rests, mut asked) = (None, 0, None);
     loop {
         let (workspace, hold) = (later.as_ref().unwrap_or(workspace), wait.hold());
         match admit(call, caller, workspace, &Terms { hold: Some(hold), ..terms }) {
             // A server at 0.1 holds nothing.
             Ok((ruling, Outcome::Paused(pause))) if hold != Hold::Over && pause.request.held_until.is_some() => {
                 wait.waiter.holds(&pause, &ruling);
+                asked = ruling.question(terms.step)?;
                 if let Some(closed) = wait.watch(pause.request.id, workspace)? {
                     return Ok(conclude(&ruling, Outcome::Denied(Box::new(closed))));
                 }
             }
-            Ok((ruling, outcome)) => return Ok(conclude(&ruling, outcome)),
+            Ok((ruling, outcome)) => {
+                // The approval was for this call. If the call no longer needs it, it must not be left for another.
+                if let (Outcome::Runs(None), Some(question)) = (&outcome, &asked)
+                    && ledger(workspace)?.0.is_approved(question)?
+                {
+                    let _spent = ruling.ask(question, None)?;
+                }
+                return Ok(conclude(&ruling, outcome));
+            }
             Err(error) if hold != Hold::Over && error.is::<Away>() => {
                 rests = MOST_RESTS.min(rests + 1);
                 (0..rests).try_for_each(|_| wait.rest())?;

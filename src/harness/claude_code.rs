@@ -65,7 +65,7 @@ pub(super) const TOOLS: Tools = &[
     ("Read", Shape::Read),
     ("Edit MultiEdit NotebookEdit", Shape::Edit),
     ("Write", Shape::Write),
-    ("Grep", Shape::Search),
+    ("Grep", Shape::Listing),
     ("Monitor", Shape::MaybeShell),
     ("ExitWorktree", Shape::LeaveWorktree),
     ("PowerShell", Shape::PowerShell),

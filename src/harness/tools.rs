@@ -20,6 +20,8 @@ pub enum Shape {
     Read,
     /// Reads the file that it is given, if it is asked for the matching lines.
     Search,
+    /// The same, but it lists only names unless it is told otherwise.
+    Listing,
     Write,
     Edit,
     Delete,
@@ -174,7 +176,8 @@ fn operations(shape: Shape, fields: &[Field]) -> Option<Vec<Operation>> {
         Shape::MaybeShell => Vec::from_iter(command.map(Operation::Shell)),
         Shape::PowerShell => vec![Operation::PowerShell],
         Shape::Search if owned("output_mode").is_some_and(|mode| mode != "content") => Vec::new(),
-        Shape::Search => {
+        Shape::Listing if owned("output_mode").is_none_or(|mode| mode != "content") => Vec::new(),
+        Shape::Search | Shape::Listing => {
             let ignores_case = fields.iter().any(|field| field.name == "-i" && *field.value == "true");
             let pattern =
                 format!("{}{}", if ignores_case { "(?i)" } else { "" }, owned("pattern query").unwrap_or_default());

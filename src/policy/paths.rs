@@ -7,7 +7,7 @@ use super::glob::PathGlob;
 use super::judge::{Hit, Judge};
 use super::rule::{LazyRegex, Selector};
 use super::searches;
-use crate::effects::{Change, Effect, Extent, Kind, Verb};
+use crate::effects::{Change, Effect, Extent, Kind, Search, Verb};
 use crate::text::listed;
 use crate::workspace::files::{self, FileKind};
 use crate::workspace::{Loss, Own, Repository, has_cache_name};
@@ -55,7 +55,10 @@ impl<'a> Judge<'a> {
                     kind != FileKind::Directory || (!is_made(file) && searches::enters(search, file))
                 };
                 let found = glob.files_below(&real, [&at.path; 2], workspace, reaches);
-                Hit::each(effect, found.map(|files| searches::printed(search, &at.path, files, workspace)))
+                Hit::each(
+                    effect,
+                    found.map(|files| searches::printed(search, &at.path, files, workspace, Search::picks)),
+                )
             }
             _ => {
                 let is_match = glob.matches(&real, &at.path, workspace)

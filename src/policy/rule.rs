@@ -70,6 +70,13 @@ pub(super) fn each<T>(
         .collect()
 }
 
+fn branch_glob(branch: &str) -> Result<String, &'static str> {
+    if branch.is_empty() || branch.contains([' ', ':']) || branch.starts_with("origin/") {
+        return Err("must be a branch's name alone, such as \"main\"");
+    }
+    name_glob(branch.trim_start_matches("refs/heads/"))
+}
+
 fn name_glob(name: &str) -> Result<String, &'static str> {
     fast_glob::validate(name).map(|()| name.into()).or(Err("is not a valid glob"))
 }
@@ -138,7 +145,7 @@ impl Rule {
             "write" => Selector::Write(globs(list)?, entry.content.map(LazyRegex::checked).transpose()?),
             "delete" => Selector::Delete(globs(list)?),
             "modify" => Selector::Modify(globs(list)?),
-            "push" => Selector::Push(each(list, |branch| name_glob(branch.trim_start_matches("refs/heads/")))?),
+            "push" => Selector::Push(each(list, branch_glob)?),
             _ => Selector::Tool(
                 each(list, |name| {
                     if name.starts_with("mcp__") { Err("must be written as server/tool") } else { name_glob(name) }

@@ -11,13 +11,15 @@ pub fn enters(search: &Search, directory: &Path) -> bool {
 }
 
 /// Those of `files`, all below `root`, that it would print a line of. Git is asked last, as it is seldom needed.
-pub fn printed(search: &Search, root: &Path, mut files: Vec<PathBuf>, workspace: &Workspace) -> Vec<PathBuf> {
-    // Of a pattern that is not known at all, nothing says that it matches.
-    let picks = |file: &Path| {
-        let picked = files::read_text(file).ok().and_then(|text| search.matcher.picks(text.as_bytes()));
-        picked.unwrap_or(search.matcher.is_known())
-    };
-    files.retain(|file| search.takes_in(file.strip_prefix(root).unwrap_or(file)) && picks(file));
+pub fn printed(
+    search: &Search,
+    root: &Path,
+    mut files: Vec<PathBuf>,
+    workspace: &Workspace,
+    picks: fn(&Search, &str) -> bool,
+) -> Vec<PathBuf> {
+    let is_picked = |file: &Path| files::read_text(file).map_or(search.matcher.is_known(), |text| picks(search, &text));
+    files.retain(|file| search.takes_in(file.strip_prefix(root).unwrap_or(file)) && is_picked(file));
     if !search.skips_ignored {
         return files;
     }
@@ -31,7 +33,7 @@ pub fn printed(search: &Search, root: &Path, mut files: Vec<PathBuf>, workspace:
 
 pub fn secrets(search: &Search, root: &Path, workspace: &Workspace) -> Vec<PathBuf> {
     let candidates = workspace.secrets_below(root, |directory| enters(search, directory));
-    let mut found = printed(search, root, candidates, workspace);
+    let mut found = printed(search, root, candidates, workspace, Search::reveals);
     found.retain(|file| !workspace.history.is_literal(file, workspace));
     found
 }

@@ -200,3 +200,14 @@ fn a_patch_that_codex_delivers_twice_spends_one_use() {
             .is_refusal()
     );
 }
+
+#[test]
+fn a_denial_outweighs_an_approval_from_before_the_targets_changed() {
+    let world = World::new();
+    world.approved("rm *.txt");
+    world.write("more.txt", "mine");
+    let changed = world.stops("rm *.txt", "more.txt").request();
+    world.cli(&["deny", &changed]).exits(0);
+    world.really("rm more.txt");
+    world.stops("rm *.txt", "notes.txt");
+}

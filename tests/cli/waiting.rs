@@ -239,7 +239,7 @@ fn install_makes_only_the_handlers_of_calls_wait_and_later_installs_keep_that() 
     }
 
     world.user_policy("[consent]\nnotify = ['true']");
-    assert_eq!(world.cli(&["install"]).exits(0).says("90 minutes").stderr, "");
+    assert_eq!(world.cli(&["install"]).exits(0).says("1h 30m").stderr, "");
     assert_eq!(read(), waiting);
     world.cli(&["install", "claude-code", "--project"]).exits(0);
     assert!(!world.read(".claude/settings.json").contains("--wait"));
@@ -260,4 +260,30 @@ fn a_wait_that_cannot_be_honoured_is_refused_or_reported() {
     world.cli(&["status"]).exits(1).says("too short a timeout");
     world.cli(&["install"]).exits(0);
     world.cli(&["status"]).exits(0).says("holds a call for up to 1 minute").says("nobody is told");
+}
+
+#[test]
+fn an_approval_that_its_held_call_no_longer_needs_is_not_left_over() {
+    let world = World::new();
+    let held = world.hold("rm notes.txt");
+    world.really("git add notes.txt && git commit -qm Notes");
+    let id = held.id.clone();
+    world.confirmed(&["approve", &id]);
+    held.goes_on();
+    assert_eq!(world.status_of(&id), "spent");
+}
+
+#[test]
+fn a_call_whose_process_has_gone_is_no_longer_shown_as_held() {
+    let world = World::new();
+    let mut held = world.hold("rm notes.txt");
+    held.process.kill().unwrap();
+    held.process.wait().unwrap();
+    assert_eq!(world.held_requests("rm notes.txt"), [""; 0]);
+    assert_eq!(world.status_of(&held.id), "pending");
+}
+
+#[test]
+fn a_hook_with_a_bad_time_still_guards() {
+    Reply::from(World::new().start_waiting("rm notes.txt", "soon")).exits(0).says("paused");
 }

@@ -1,10 +1,12 @@
 //! Programs through which an agent could reach its own guard: allowit, the agents' own, and those that type.
 
-use crate::effects::Hazard::{Configure, Control};
+use crate::effects::Hazard::{Configure, Control, Infrastructure};
 use crate::effects::command::Act::Nothing;
 use crate::effects::command::Role::Names;
 use crate::effects::command::Style::Leading;
-use crate::effects::command::{Program, code, harmless, pass, program, risks, stop, subcommand, switch, then, value};
+use crate::effects::command::{
+    Program, code, deploys, harmless, pass, program, risks, stop, subcommand, switch, then, value,
+};
 use crate::effects::models::{agents, guard, typing};
 
 const GATED: Program = subcommand()
@@ -39,6 +41,10 @@ pub const AGENT: Program = subcommand()
         ),
         harmless("{mcp,plugin,plugins,extensions,config,features,login,logout,auth,doctor,update,models}"),
         harmless("").when(&[switch("-v")]),
+        // AWS has a `copilot` too.
+        risks("{app,svc,env,job} delete", Infrastructure),
+        deploys("{svc,env,job} deploy"),
+        deploys("deploy").when(&[value("-e --env")]),
     ])
     .code(agents::agent);
 

@@ -2,10 +2,10 @@
 
 use super::shared::{DRY, FRAMEWORK, PASSWORD, PUBLISH};
 use crate::effects::Hazard::{Database, Publish};
-use crate::effects::command::Act::Nothing;
+use crate::effects::command::Act::{DeploysToContext, Nothing};
 use crate::effects::command::Role::{Names, Selects};
 use crate::effects::command::{
-    Case, Opt, Program, code, deploys, dry_run, harmless, pass, program, reveals, risks, stop, subcommand, switch,
+    Case, Opt, Program, code, deploys, dry_run, harmless, on, pass, program, reveals, risks, stop, subcommand, switch,
     then, value,
 };
 use crate::effects::models::{databases, interpreters};
@@ -20,7 +20,7 @@ const RAILS_CASES: &[Case] = &[
     risks("release", Publish),
     reveals("{credentials,secrets}:{show,fetch}"),
     code("{runner,r}", interpreters::evaluate_other),
-    harmless("db:migrate:status"),
+    harmless("{db:migrate:status,destroy,d}"),
     deploys("** db:{migrate,migrate:*,rollback,seed,prepare}"),
 ];
 
@@ -109,6 +109,17 @@ pub const PROGRAMS: &[Program] = &[
         .cases(ARTISAN_CASES)
         .against(&FRAMEWORK)
         .examples(&[stop("data.database", "migrate:fresh --seed"), pass("migrate:fresh --env=test")]),
+    program("rebar3")
+        .cases(&[risks("hex publish", Publish)])
+        .does(Nothing)
+        .examples(&[stop("packages.publish", "hex publish"), pass("as prod release")]),
+    program("hardhat truffle forge")
+        .options(&[value("--network --rpc-url --fork-url").that(Selects)])
+        .cases(&[
+            on("script", DeploysToContext).when(&[switch("--broadcast")]),
+            on("{run,ignition,deploy,migrate,create}", DeploysToContext),
+        ])
+        .examples(&[stop("deploy.production", "deploy --network mainnet"), pass("test --fork-url mainnet")]),
     program("drush")
         .cases(&[risks("** {sql-drop,sql:drop,site-install,site:install,si}", Database)])
         .examples(&[stop("data.database", "sql:drop"), pass("cache:rebuild")]),

@@ -214,7 +214,14 @@ const SUBCOMMANDS: &[Case] = &[
     then("config", &subcommand().options(git::settings::CONFIG).code(git::settings::config)),
     then("apply", &subcommand().options(git::patches::APPLY).code(git::patches::apply)),
     then("ls-files", &gnu(git::listings::LIST_FILES).only_reads().code(git::listings::list_files)),
-    then("grep", &subcommand().options(grep::COMMON).options(grep::GREP).only_reads().code(grep::git_grep)),
+    then(
+        "grep",
+        &subcommand()
+            .options(grep::COMMON)
+            .options(grep::GREP)
+            .only_reads()
+            .cases(&[code("", grep::git_grep).options(&[grep::EVERYTHING])]),
+    ),
     then("bisect", &subcommand().style(Leading).cases(&[on("run", Wraps(0))]).does(Nothing)),
     then(
         "rebase",

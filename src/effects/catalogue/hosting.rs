@@ -99,7 +99,11 @@ pub const PROGRAMS: &[Program] = &[
         pass("deploy"),
     ]),
     program("netlify ntl")
-        .cases(&[deploys("deploy"), code("env:get", credentials::print_if_named), then("", &PLATFORM)])
+        .cases(&[
+            risks("deploy", Deploy).when(&[switch("-p --prod --prod-if-unlocked")]),
+            code("env:get", credentials::print_if_named),
+            then("", &PLATFORM),
+        ])
         .examples(&[stop("deploy.production", "deploy --prod"), stop("data.cloud", "sites:delete 7"), pass("deploy")]),
     program("wrangler").options(&[value("-e --env").that(Selects), DRY]).cases(WRANGLER_CASES).examples(&[
         stop("data.database", "d1 execute shop --remote --command 'DROP TABLE users'"),

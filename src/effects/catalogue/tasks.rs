@@ -70,7 +70,7 @@ pub const PROGRAMS: &[Program] = &[
         .options(tasks::PACKAGES)
         .options(&[switch("-w --workspace-root")])
         .cases(NODE_CASES)
-        .code(tasks::maybe_script)
+        .code(tasks::pnpm)
         .examples(NODE_EXAMPLES),
     program("yarn").options(tasks::PACKAGES).cases(NODE_CASES).code(tasks::maybe_script).examples(NODE_EXAMPLES),
     program("bun")

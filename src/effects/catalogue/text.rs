@@ -50,7 +50,7 @@ pub const PROGRAMS: &[Program] = &[
         .examples(&[stop("secrets.search", "-uu API_KEY"), pass("API_KEY")]),
     program("ag")
         .options(grep::COMMON)
-        .options(&[value("-G --ignore --depth")])
+        .options(&[value("-G --ignore --depth"), grep::EVERYTHING])
         .code(grep::ripgrep)
         .only_reads()
         .examples(SEARCHES),
@@ -203,6 +203,7 @@ pub const PROGRAMS: &[Program] = &[
         .does(Nothing)
         .only_reads()
         .examples(INERT),
+    program("cloc tokei scc eza exa lsd dust ncdu").does(Nothing).examples(&[pass("deploy prod")]),
     program("tree")
         .options(&[value("-o").that(Writes), value("-L -I -P")])
         .does(Nothing)

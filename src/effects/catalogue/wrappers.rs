@@ -122,13 +122,13 @@ pub const PROGRAMS: &[Program] = &[
         .examples(&[stop("files.unsaved", "echo rm notes.txt | @ now"), pass("echo ls | @ now")]),
     program("dotenv")
         .options(&[value("-e -f -c").that(Names), value("-v")])
-        .cases(&[code("run", wrappers::in_environment)])
-        .code(wrappers::in_environment)
+        .cases(&[code("run", wrappers::with_secrets)])
+        .code(wrappers::with_secrets)
         .modelled()
         .examples(WRAPS),
     program("dotenvx")
         .options(&[value("-e"), value("-f --env-file").that(Names)])
-        .cases(&[code("run", wrappers::in_environment), reveals("{get,keypair}")])
+        .cases(&[code("run", wrappers::with_secrets), reveals("{get,keypair}")])
         .examples(RUNS),
     program("env-cmd")
         .style(Leading)

@@ -53,9 +53,9 @@ fn says(verbs: &[String], list: &str) -> bool {
 }
 
 fn has_option(args: &Args, test: impl Fn(&str) -> bool) -> bool {
-    args.options.iter().any(|option| {
-        option.is_on() && (test(&option.name) || test(&args.words.get(option.at).map_or("", |word| word)))
-    })
+    args.options
+        .iter()
+        .any(|option| option.is_on() && (test(&option.name) || test(args.words.get(option.at).map_or("", |word| word))))
 }
 
 fn only_tries(machine: &Machine, args: &Args) -> bool {

@@ -17,10 +17,13 @@ const BUILTINS: &[(&str, Builtin)] = &[
     ("popd", directories::popd),
     ("setopt", setopt),
     (": true wait shopt umask ulimit hash alias unalias jobs disown", options),
-    (DECLARATIONS, |machine, words| {
-        if matches!(words, [only] if &**only == "-p") {
-            machine.print(machine.environment());
+    (DECLARATIONS, |machine, words| match words {
+        [only] if &**only == "-p" => machine.print(machine.environment()),
+        [first, names @ ..] if &**first == "-p" => {
+            let values: Vec<_> = names.iter().filter_map(|name| machine.variable(name)).collect();
+            machine.print(Value::join(&values, "\n").obscured());
         }
+        _ => {}
     }),
     ("false", |machine, _| machine.set_status(Status::Failed)),
     ("test [", conditions::test),

@@ -22,9 +22,9 @@ impl Machine<'_> {
         if words.is_empty() {
             self.assign_all(assignments);
             self.scope.status = Status::Succeeded;
-            // `$(<file)` is `$(cat file)`.
-            let copies =
-                matches!(redirects, [Redirect { target: Target::File(Open::Read, _), .. }]) && self.printed().is_some();
+            // `$(<file)` is `$(cat file)`. In zsh a bare `<file` prints it too.
+            let prints = self.printed().is_some() || self.scope.options.dialect == crate::shell::Dialect::Zsh;
+            let copies = prints && matches!(redirects, [Redirect { target: Target::File(Open::Read, _), .. }]);
             return self.redirected(redirects, |machine| {
                 if copies && let Some(text) = machine.input() {
                     machine.print(text);

@@ -10,7 +10,7 @@ pub fn test(machine: &mut Machine, words: &[Value]) {
     machine.scope.status = machine.compare(words, |left, right| left == right);
 }
 
-/// Decides a test on known text. Tests of files and numbers could go either way.
+/// Decides a test on known text. Tests of files could go either way.
 fn compare(words: &[Value], is_same: fn(&str, &str) -> bool) -> Status {
     let Some(words) = words.iter().map(Value::known).collect::<Option<Vec<_>>>() else { return Status::Either };
     let (negated, words) =
@@ -20,6 +20,21 @@ fn compare(words: &[Value], is_same: fn(&str, &str) -> bool) -> Status {
         ["-n", text] | [text] => !text.is_empty(),
         [left, "=" | "==", right] => is_same(left, right),
         [left, "!=", right] => !is_same(left, right),
+        [left, operator, right] => {
+            let Some(order) = left.parse::<i64>().ok().zip(right.parse().ok()).map(|(left, right)| left.cmp(&right))
+            else {
+                return Status::Either;
+            };
+            match operator {
+                "-eq" => order.is_eq(),
+                "-ne" => order.is_ne(),
+                "-gt" => order.is_gt(),
+                "-ge" => order.is_ge(),
+                "-lt" => order.is_lt(),
+                "-le" => order.is_le(),
+                _ => return Status::Either,
+            }
+        }
         _ => return Status::Either,
     };
     Status::Known(holds != negated)

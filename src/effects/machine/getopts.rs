@@ -15,10 +15,12 @@ impl Machine<'_> {
 enum Next {
     /// The letter, its value, and how many arguments those took.
     Option(char, Value, usize),
+    /// A switch, and the rest of the cluster that it starts.
+    Cluster(char, Value),
     End,
 }
 
-/// `None` for a cluster of switches, or for an argument that is not known.
+/// `None` for an option that is not declared, or an argument that is not known.
 fn next(letters: &str, arguments: &[Value]) -> Option<Next> {
     let Some(word) = arguments.first() else { return Some(Next::End) };
     let Some(letter) = word.known()?.strip_prefix('-').and_then(|rest| rest.chars().next()) else {
@@ -28,7 +30,8 @@ fn next(letters: &str, arguments: &[Value]) -> Option<Next> {
     match letters.split_once(letter)?.1.starts_with(':') {
         true if attached.is_empty() => Some(Next::Option(letter, arguments.get(1)?.clone(), 2)),
         true => Some(Next::Option(letter, word.with(attached), 1)),
-        false => attached.is_empty().then(|| Next::Option(letter, Value::default(), 1)),
+        false if attached.is_empty() => Some(Next::Option(letter, Value::default(), 1)),
+        false => Some(Next::Cluster(letter, word.with(format!("-{attached}")))),
     }
 }
 
@@ -46,6 +49,11 @@ pub fn getopts(machine: &mut Machine, words: &[Value]) {
             machine.set_variable(name, letter.to_string().into());
             machine.set_variable("OPTARG", value);
             (Some(taken), Status::Known(true))
+        }
+        Some((name, Next::Cluster(letter, rest))) => {
+            machine.set_variable(name, letter.to_string().into());
+            std::rc::Rc::make_mut(&mut machine.scope.arguments)[index] = rest;
+            (Some(0), Status::Known(true))
         }
         Some((_, Next::End)) => (Some(0), Status::Known(false)),
         None => {

@@ -63,14 +63,15 @@ impl Machine<'_> {
         }
     }
 
-    /// How many of its arguments the shell has yet to go through.
-    fn arguments_left(&self) -> usize {
-        self.scope.arguments.len().saturating_sub(self.option_index())
+    /// How many of its arguments the shell has yet to go through, and how much of the next.
+    fn arguments_left(&self) -> (usize, usize) {
+        let left = self.scope.arguments.get(self.option_index()..).unwrap_or_default();
+        (left.len(), left.first().map_or(0, |next| next.len()))
     }
 
     pub(super) fn repetition(&mut self, until: bool, condition: &List, body: &List) {
         // `while read` goes through known input line by line, and other loops through their arguments.
-        let mut left = usize::MAX;
+        let mut left = (usize::MAX, 0);
         loop {
             let before = (self.input_position(), self.arguments_left());
             self.list(condition);

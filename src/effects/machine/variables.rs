@@ -199,11 +199,11 @@ impl Machine<'_> {
             }
             shown.extend(name.map(Value::from));
         }
-        if shown.len() == 1
-            && !is_local
-            && words.iter().all(|word| word.bare().is_some_and(|word| listed("-p -x -px", word)))
+        let prints = |word: &Word| word.bare().is_some_and(|word| listed("-p -x -px", word));
+        if (shown.len() == 1 && !is_local && words.iter().all(prints))
+            || words.first().and_then(Word::bare) == Some("-p")
         {
-            shown.push("-p".into());
+            shown.insert(1, "-p".into());
         }
         shown
     }

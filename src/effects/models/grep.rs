@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::processes::narrowed;
 use super::sed::script_and_files;
 use super::walk::{deferred, walk};
-use crate::effects::command::{Args, attached, options, switch, value};
+use crate::effects::command::{Args, Opt, attached, options, switch, value};
 use crate::effects::machine::{Machine, Status};
 use crate::effects::value::{Depth, HOLE, Source, Value};
 use crate::effects::{Matcher, Search};
@@ -50,6 +50,8 @@ options!(RIPGREP {
     LISTS_ALL = switch("--files");
 } and value("-T --type-not -r --replace -j -M -E -d --max-depth --color --sort"),
     switch("-S -U -L -N -P -0 --no-heading --json"));
+
+pub const EVERYTHING: Opt = switch("-u --unrestricted --no-index --no-exclude-standard");
 
 /// Which program's habits a search has.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -97,7 +99,11 @@ fn run(machine: &mut Machine, args: &Args, kind: Kind) {
         list(machine, args, &search, paths, if descends { usize::MAX } else { 0 });
         return machine.set_status(Status::Either);
     }
-    // A search through a listing is as recursive as `-r`, and is not worth making the listing for.
+    for path in paths {
+        if path.taint.needs > machine.depth && may_list_a_match(machine, path, &search) {
+            machine.want(path);
+        }
+    }
     let named: Vec<_> = paths.iter().filter(|path| path.is_known() && !searches_here).cloned().collect();
     let mut text = if paths.is_empty() { machine.content(&[]) } else { machine.read_all(&named) };
     for path in &named {
@@ -123,6 +129,14 @@ fn run(machine: &mut Machine, args: &Args, kind: Kind) {
         }
     }
     machine.set_status(Status::Either);
+}
+
+/// A listing that is searched is only worth making if a secret file that it may name has a match.
+fn may_list_a_match(machine: &Machine, listing: &Value, search: &Search) -> bool {
+    let start = listing.split(HOLE).next().unwrap_or_default();
+    let directory = machine.on_disk(&start.rsplit_once('/').map_or(".", |(directory, _)| directory).into());
+    let secrets = directory.map(|directory| machine.workspace.secrets_below(&directory, |_| true));
+    secrets.iter().flatten().any(|file| files::read_text(file).is_ok_and(|text| search.reveals(&text)))
 }
 
 fn shows_names_only(args: &Args, pattern: &str) -> bool {
@@ -159,15 +173,21 @@ fn filtered(machine: &Machine, args: &Args, matcher: &Matcher, text: Value) -> V
 
 fn search_of(machine: &Machine, args: &Args, kind: Kind, pattern: &Value) -> Search {
     let unrestricted = args.options.iter().filter(|option| option.is(UNRESTRICTED)).count();
-    let is_replaced = machine.call.shell.replaces_grep && args.program == "grep" && machine.is_typed();
+    let is_replaced = machine.call.shell.replaces_grep
+        && machine.is_typed()
+        && machine.origin().commands().all(|run| &*run.words[0] == "grep");
     let mut search = Search {
         matcher: Matcher::new(regex_of(args, kind, pattern)),
         skips_hidden: kind == Kind::Ripgrep && unrestricted < 2 && !args.has(HIDDEN),
         skips_ignored: if kind == Kind::Grep { is_replaced } else { unrestricted == 0 && !args.has(IGNORED) },
+        shows_neighbours: args.has(CONTEXT),
         only: args.values(INCLUDE).map(|glob| glob.to_string()).collect(),
         except: args.values(EXCLUDE).map(|glob| glob.to_string()).collect(),
     };
     search.matcher.is_inverted = args.has(INVERTS);
+    if args.has(EVERYTHING) || args.program == "ack" {
+        (search.skips_hidden, search.skips_ignored) = (false, false);
+    }
     // A type's usual extension starts as its name does.
     search.only.extend(args.values(TYPE).map(|name| format!("*.{}*", &name[..name.ceil_char_boundary(1)])));
     for glob in args.values(GLOB) {

@@ -121,7 +121,9 @@ impl Request {
     }
 
     fn deletion(&self, path: &str) -> Option<Hazard> {
-        let deletes = self.method.eq_ignore_ascii_case("delete");
+        let is_post = self.method.eq_ignore_ascii_case("post");
+        let deletes = self.method.eq_ignore_ascii_case("delete")
+            || (is_post && path.rsplit('/').next().is_some_and(|action| listed("delete destroy drop wipe", action)));
         let dropped = DATA_STORES.iter().find_map(|store| self.address.split_once(store));
         let drops_store = dropped.is_some_and(|(_, path)| !path.trim_end_matches('/').contains('/'));
         if (deletes && (drops_store || path.ends_with("/_all")))

@@ -67,6 +67,8 @@ fn transfer(machine: &mut Machine, args: &Args, way: Way) {
     let is_throwaway = target.stage().max(target::selected_stage(machine, args)) == Some(Stage::Throwaway);
     if way == Way::Mirror && !is_throwaway {
         risk(machine, args, Hazard::Cloud);
+    } else if target.stage() == Some(Stage::Production) && args.words.iter().any(|word| word.ends_with("sync")) {
+        risk(machine, args, Hazard::Deploy);
     }
 }
 

@@ -37,6 +37,11 @@ impl Options {
         }
     }
 
+    /// A hook that failed would let calls run in some harnesses, so it guards without waiting.
+    pub fn despite_a_bad_time(words: &[impl AsRef<OsStr>]) -> Option<Self> {
+        matches!(words, [flag, _] if flag.as_ref() == "--wait").then(Self::default)
+    }
+
     pub(super) fn words(self) -> Vec<String> {
         match self.wait {
             _ if self.is_project_hook => vec!["--project".into()],

@@ -28,6 +28,9 @@ pub struct Listing {
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[serde(
+    expecting = "status must be open, closed, all, pending, approved, spent, denied, cancelled, replaced or expired"
+)]
 enum Which {
     #[default]
     Open,

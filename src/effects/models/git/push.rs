@@ -85,7 +85,7 @@ impl Push {
         let goes_upstream = !refspec.contains(':')
             && self.settings.get("push.default").is_some_and(|mode| listed("upstream tracking", mode));
         let upstream = if goes_upstream { self.settings.get(&format!("branch.{name}.merge")) } else { None };
-        match upstream.unwrap_or(name).trim_start_matches("refs/heads/") {
+        match upstream.unwrap_or(name).trim_start_matches("refs/").trim_start_matches("heads/") {
             "HEAD" | "@" => &self.current,
             "" => "*",
             branch => branch,
