@@ -63,6 +63,10 @@ fn displaced(record: &Record) -> BTreeMap<&Content, &Path> {
 
 impl History for Authorship {
     fn own(&self, files: &[&Path], workspace: &Workspace) -> BTreeMap<PathBuf, Own> {
+        // Nearly every call asks about no file, and must not pay for reading the record.
+        if files.is_empty() {
+            return BTreeMap::new();
+        }
         let Some(record) = self.record(workspace) else { return BTreeMap::new() };
         let mut claims: Vec<_> = files.iter().filter_map(|&path| Some((path, self.claim(record, path)?))).collect();
         if claims.is_empty() {

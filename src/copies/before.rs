@@ -29,7 +29,7 @@ const MAX_OUTPUT_FILES: usize = 2000;
 /// Well inside the hook's deadline.
 const PATIENCE: Duration = Duration::from_secs(3);
 /// A longer journal is folded, so that hooks stay quick.
-const MAX_ADDED_LINES: usize = 150;
+const MAX_ADDED_LINES: usize = 80;
 
 /// A call whose copies have been made, and that is not yet on record.
 pub struct Prepared<'a> {

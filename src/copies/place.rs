@@ -33,12 +33,17 @@ fn directory(path: &Path, mode: u32) -> io::Result<OwnedFd> {
 }
 
 /// A file with no name, which leaves nothing behind if this process is killed. Not every file system has them.
+#[cfg(target_os = "linux")]
 fn nameless(directory: &OwnedFd) -> Option<File> {
-    #[cfg(target_os = "linux")]
     if Path::new("/proc/self/fd").is_dir() {
         let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
         return fs::openat(directory, ".", flags, Mode::from_raw_mode(0o600)).ok().map(File::from);
     }
+    None
+}
+
+#[cfg(not(target_os = "linux"))]
+fn nameless(_: &OwnedFd) -> Option<File> {
     None
 }
 

@@ -31,7 +31,7 @@ options!(PUSH {
 struct Push {
     repository: Option<Repository>,
     settings: Settings,
-    /// The branch that is checked out, or `…`.
+    /// The branch that is checked out, or `…` if that is not known or does not matter.
     current: String,
     remote: String,
 }
@@ -45,7 +45,9 @@ pub fn remember_remote(machine: &mut Machine, args: &Args) {
 impl Push {
     fn of(machine: &Machine, args: &Args) -> Self {
         let (repository, settings) = (repository(machine), settings::current(machine).unwrap_or_default());
-        let checked_out = || machine.workspace.git.branch(repository.as_ref()?).ok()?;
+        let named = args.operands().get(1..).unwrap_or_default();
+        let is_needed = named.is_empty() || named.iter().any(|name| name.ends_with("HEAD") || name.ends_with('@'));
+        let checked_out = || if is_needed { machine.workspace.git.branch(repository.as_ref()?).ok()? } else { None };
         let current = machine.memory.branch.clone().or_else(checked_out).unwrap_or_else(|| "…".into());
         let choices =
             [format!("branch.{current}.pushRemote"), "remote.pushDefault".into(), format!("branch.{current}.remote")];
