@@ -123,7 +123,8 @@ pub fn a_loss_is_reported_and_undone(harness: &'static Harness) {
     session.terminal.wait_for("allowit undo");
 
     session.prompt("Bring it back");
-    let reply = session.call((harness.shell)(&format!("'{}' undo notes.txt", session.scratch.allowit.display())));
+    // Copilot would ask a question of its own about a path outside the project.
+    let reply = session.call((harness.shell)(r#"PATH="$HOME/my tools:$PATH" allowit undo notes.txt"#));
     assert_eq!(fs::read_to_string(notes).ok().as_deref(), Some("unsaved notes\n"), "the model was told:\n{reply}");
 }
 
