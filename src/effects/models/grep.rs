@@ -100,7 +100,10 @@ fn run(machine: &mut Machine, args: &Args, kind: Kind) {
         return machine.set_status(Status::Either);
     }
     for path in paths {
-        if path.taint.needs > machine.depth && may_list_a_match(machine, path, &search) {
+        if path.taint.needs == Depth::Listings
+            && machine.depth < Depth::Listings
+            && may_list_a_match(machine, path, &search)
+        {
             machine.want(path);
         }
     }
