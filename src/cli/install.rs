@@ -4,7 +4,7 @@ use super::output::{complain, say};
 use super::{Finished, Here, decline, harness_name};
 use crate::harness::setup::{Level, wait_time};
 use crate::harness::{HARNESSES, Harness};
-use crate::text::printable;
+use crate::text::{self, printable};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -47,7 +47,7 @@ pub fn run(args: &Args, here: &Here) -> Finished {
                 if let Some(time) = wait {
                     say(&format!(
                         "  A call that asks is held for up to {}.{}",
-                        humantime::format_duration(time),
+                        text::span(time),
                         harness.setup.on_waiting
                     ));
                     any_waits = true;

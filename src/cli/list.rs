@@ -32,11 +32,13 @@ pub fn run(args: &Args, here: &Here) -> Finished {
 
 pub fn print(requests: &[Request], here: &Here) {
     let row = |request: &Request| {
-        let question = &request.question;
+        let (question, now) = (&request.question, Utc::now());
+        let held_until = request.holding(now);
+        let left = held_until.unwrap_or(request.expires_at) - now;
         [
             request.id.to_string(),
-            if request.holding(Utc::now()).is_some() { "held" } else { request.status.name() }.into(),
-            if request.status.is_open() { text::duration(request.expires_at - Utc::now()) } else { "-".into() },
+            if held_until.is_some() { "held" } else { request.status.name() }.into(),
+            if request.status.is_open() { text::duration(left) } else { "-".into() },
             counted(question.targets.len(), "target"),
             question.directory().map_or(question.resource.clone(), |directory| here.workspace.show_in_full(directory)),
             text::shortened(&question.summary, 100).into(),

@@ -1,6 +1,6 @@
 //! What a name says of the thing that it names: production, a stage before it, or a throwaway.
 
-use crate::text::{listed, name_parts};
+use crate::text::{has_part, listed, name_parts};
 
 const PRODUCTION: &str = "prod production prd";
 /// These mean production only as a whole name: `live`, but not `live-reload`.
@@ -55,7 +55,7 @@ impl Stage {
 
     /// A table called `test_results` holds real data. One called `tmp_import` does not.
     pub fn is_temporary(name: &str) -> bool {
-        name_parts(name).iter().any(|part| listed(TEMPORARY, part))
+        has_part(name, TEMPORARY)
     }
 }
 

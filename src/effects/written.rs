@@ -6,7 +6,7 @@ use super::command::pattern::{Fit, match_operands};
 use super::command::{Args, Role, Style, Syntax};
 use super::value::{HOLE, Value};
 use super::{Run, catalogue};
-use crate::text::{listed, wildcard};
+use crate::text::{listed, may_start, wildcard};
 use crate::workspace::normalised;
 
 /// Other spellings of a subcommand: the programs, the usual word, and the others.
@@ -99,10 +99,8 @@ fn may_match(glob: &str, word: &Value) -> bool {
     let Some((start, rest)) = word.split_once(HOLE) else { return wildcard(glob, word) };
     let end = rest.rsplit(|c: char| !c.is_ascii()).next().unwrap_or_default();
     let is_special = |c: char| "*?[]{}\\".contains(c);
-    let (head, tail) = (glob.split(is_special).next(), glob.rsplit(is_special).next());
-    let is_open = glob.contains(is_special);
-    head.is_some_and(|head| head.starts_with(start) || (is_open && start.starts_with(head)))
-        && tail.is_some_and(|tail| tail.ends_with(end) || (is_open && end.ends_with(tail)))
+    let tail = glob.rsplit(is_special).next().unwrap_or_default();
+    may_start(glob, start) && (tail.ends_with(end) || (tail != glob && end.ends_with(tail)))
 }
 
 fn is_option(word: &str) -> bool {

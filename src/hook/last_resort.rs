@@ -120,7 +120,7 @@ extern "C" fn on_signal(_: libc::c_int) {
     let reply = on_signal_reply();
     // SAFETY: `write` and `_exit` are async-signal-safe, and the reply is never changed once it is set.
     unsafe {
-        libc::write(libc::STDOUT_FILENO, reply.as_ptr().cast(), reply.len());
-        libc::_exit(0);
+        let is_written = libc::write(libc::STDOUT_FILENO, reply.as_ptr().cast(), reply.len()) >= 0;
+        libc::_exit(super::status(is_written, last_words().is_none_or(|last| last.is_call)));
     }
 }

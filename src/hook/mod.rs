@@ -79,7 +79,12 @@ fn read_payload(bytes: &mut Vec<u8>) -> io::Result<()> {
 fn finish(reply: &str, is_call: bool) -> ! {
     last_resort::disarm();
     let written = reply.is_empty() || writeln!(io::stdout(), "{reply}").is_ok();
-    std::process::exit(if written || !is_call { 0 } else { 2 })
+    std::process::exit(status(written, is_call))
+}
+
+/// Where a call's reply cannot be written, the status is all that is left to refuse it with.
+fn status(is_written: bool, is_call: bool) -> i32 {
+    if is_written || !is_call { 0 } else { 2 }
 }
 
 fn answer(
@@ -151,6 +156,11 @@ fn failed(cause: &str, harness: &Harness, occasion: Occasion) -> Reply {
             crate::text::printable(cause)
         ));
     }
+    log_failure(cause, harness);
+    Reply::Refusal(message::failure(cause))
+}
+
+fn log_failure(cause: &str, harness: &Harness) {
     if let Ok(dirs) = Dirs::of_user() {
         // Serde quotes the value that it could not read, which is the agent's text.
         let detail = cause.split('"').next().map(crate::mask::text);
@@ -159,5 +169,4 @@ fn failed(cause: &str, harness: &Harness, occasion: Occasion) -> Reply {
             Entry { harness: Some(harness.name.into()), detail, ..Entry::new(Outcome::Error, "") },
         );
     }
-    Reply::Refusal(message::failure(cause))
 }

@@ -106,11 +106,7 @@ fn take_regenerated(judge: &Judge, all: &mut [Losing]) -> BTreeSet<PathBuf> {
     let loses = |one: &Losing| one.files.as_ref().is_ok_and(|files| !files.is_empty());
     let remade: Vec<_> = all.iter_mut().filter(|one| loses(one) && is_remade(judge, one)).collect();
     let files = remade.iter().flat_map(|one| one.files.iter().flatten()).filter(is_plain).cloned().collect();
-    let ignored: BTreeSet<_> = Repository::group(files, |file: &PathBuf| file)
-        .into_iter()
-        .filter_map(|(repository, files)| judge.workspace.git.ignored(&repository?, &files).ok())
-        .flatten()
-        .collect();
+    let ignored = judge.workspace.ignored(files);
     for files in remade.into_iter().flat_map(|one| &mut one.files) {
         files.retain(|file| !ignored.contains(file));
     }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::effects::Search;
-use crate::workspace::{Repository, Workspace, files};
+use crate::workspace::{Workspace, files};
 
 /// Whether the search looks into this directory.
 pub fn enters(search: &Search, directory: &Path) -> bool {
@@ -20,15 +20,11 @@ pub fn printed(
 ) -> Vec<PathBuf> {
     let is_picked = |file: &Path| files::read_text(file).map_or(search.matcher.is_known(), |text| picks(search, &text));
     files.retain(|file| search.takes_in(file.strip_prefix(root).unwrap_or(file)) && is_picked(file));
-    if !search.skips_ignored {
-        return files;
+    if search.skips_ignored {
+        let ignored = workspace.ignored(files.clone());
+        files.retain(|file| !ignored.contains(file));
     }
-    let mut seen = Vec::new();
-    for (repository, files) in Repository::group(files, |file| file) {
-        let ignored = repository.and_then(|repository| workspace.git.ignored(&repository, &files).ok());
-        seen.extend(files.into_iter().filter(|file| !ignored.as_ref().is_some_and(|ignored| ignored.contains(file))));
-    }
-    seen
+    files
 }
 
 pub fn secrets(search: &Search, root: &Path, workspace: &Workspace) -> Vec<PathBuf> {

@@ -5,7 +5,7 @@ use super::judge::{Hit, Judge};
 use super::rule::{LazyRegex, Selector};
 use super::{Action, Layer, Rule, same_tool};
 use crate::effects::{CommandPattern, Effect, Extent, Kind, Likeness, Run, Verb};
-use crate::text::wildcard;
+use crate::text::{may_start, wildcard};
 use crate::workspace::Repository;
 use std::path::{Path, PathBuf};
 
@@ -151,14 +151,9 @@ impl<'a> Judge<'a> {
 }
 
 fn branch_likeness(globs: &[String], branch: &str) -> Likeness {
-    let (start, is_open) = branch.split_once(['*', '…']).map_or((branch, false), |(start, _)| (start, true));
-    let may_match = |glob: &String| {
-        let head = glob.split(['*', '?', '[', '{']).next().unwrap_or_default();
-        head.starts_with(start) || (head != glob && start.starts_with(head))
-    };
-    match () {
-        () if is_open && globs.iter().any(may_match) => Likeness::Possible,
-        () if !is_open && globs.iter().any(|glob| wildcard(glob, branch)) => Likeness::Same,
-        () => Likeness::Different,
+    match branch.split_once(['*', '…']) {
+        Some((start, _)) if globs.iter().any(|glob| may_start(glob, start)) => Likeness::Possible,
+        None if globs.iter().any(|glob| wildcard(glob, branch)) => Likeness::Same,
+        _ => Likeness::Different,
     }
 }

@@ -7,6 +7,8 @@ use std::borrow::Cow;
 pub use abridge::{Piece, abridged, shortened};
 use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 
+const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '\\'];
+
 /// Whether `word` is in a list written as one string, with spaces between the words.
 pub fn listed(list: &str, word: &str) -> bool {
     list.len() >= word.len() && list.split_ascii_whitespace().any(|item| item == word)
@@ -28,6 +30,11 @@ pub fn name_parts(name: &str) -> Vec<String> {
     parts
 }
 
+/// Whether one of those parts is in a list.
+pub fn has_part(name: &str, list: &str) -> bool {
+    name_parts(name).iter().any(|part| listed(list, part))
+}
+
 /// Matches a glob against text that is not a path, so that `*` matches `/` too.
 pub fn wildcard(pattern: &str, text: &str) -> bool {
     if !has_wildcard(pattern) {
@@ -40,7 +47,15 @@ pub fn wildcard(pattern: &str, text: &str) -> bool {
 }
 
 pub fn has_wildcard(pattern: &str) -> bool {
-    pattern.contains(['*', '?', '[', '{', '\\'])
+    pattern.contains(WILDCARDS)
+}
+
+/// Whether some text that starts so could match a glob.
+pub fn may_start(glob: &str, start: &str) -> bool {
+    match glob.split_once(WILDCARDS) {
+        Some((head, _)) => head.starts_with(start) || start.starts_with(head),
+        None => glob.starts_with(start),
+    }
 }
 
 /// One line in which every character shows: control, bidirectional and zero-width characters are escaped.
@@ -70,9 +85,13 @@ pub fn duration(time: chrono::TimeDelta) -> String {
     }
 }
 
-/// The same for a time that cannot be negative.
+/// A time that someone chose, to the second.
 pub fn span(time: std::time::Duration) -> String {
-    duration(chrono::TimeDelta::from_std(time).unwrap_or_default())
+    let seconds = usize::try_from(time.as_secs()).unwrap_or(usize::MAX);
+    let units = [(seconds / 3600, "hour"), (seconds / 60 % 60, "minute"), (seconds % 60, "second")];
+    let parts: Vec<_> =
+        units.iter().filter(|(count, _)| *count > 0).map(|(count, unit)| counted(*count, unit)).collect();
+    parts.join(" ")
 }
 
 /// Words as a shell would need them written.
@@ -88,6 +107,12 @@ pub fn command_line<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_chosen_time_is_not_rounded() {
+        let spans = [90, 600, 3601].map(|seconds| span(std::time::Duration::from_secs(seconds)));
+        assert_eq!(spans, ["1 minute 30 seconds", "10 minutes", "1 hour 1 second"]);
+    }
 
     #[test]
     fn hidden_characters_are_escaped_and_other_scripts_are_not() {

@@ -82,6 +82,12 @@ impl Workspace {
         held.flatten().collect()
     }
 
+    /// Those that their repositories ignore.
+    pub fn ignored(&self, files: Vec<PathBuf>) -> BTreeSet<PathBuf> {
+        let groups = Repository::group(files, |file| file).into_iter();
+        groups.filter_map(|(repository, files)| self.git.ignored(&repository?, &files).ok()).flatten().collect()
+    }
+
     /// Whether a repository's history can go without a question.
     pub fn is_disposable(&self, repository: &Repository) -> bool {
         let git_directory = repository.common_directory();

@@ -155,6 +155,16 @@ fn a_hook_that_nobody_listens_to_any_more_spends_nothing() {
 }
 
 #[test]
+fn a_hook_that_nobody_listens_to_any_more_ends_without_a_decision() {
+    let world = World::with_policy();
+    let Held { mut process, .. } = world.hold(ASK);
+    drop(process.stdout.take());
+    assert_eq!(process.wait().unwrap().code(), Some(2));
+    assert!(world.held_requests(ASK).is_empty());
+    world.cli(&["log"]).says("went away");
+}
+
+#[test]
 fn a_harness_that_runs_anothers_hook_is_never_held() {
     let world = World::with_policy();
     let mut call = json!({"hook_event_name": "PreToolUse", "session_id": "s", "timestamp": 1, "cwd": world.app});

@@ -63,6 +63,7 @@ fn a_request_stops_saying_that_it_is_held_when_its_hook_has_gone() {
     process.kill().unwrap();
     process.wait().unwrap();
     eventually(|| owner.consent(&id)["heldUntil"].is_null());
+    assert!(world.held_requests(ASK).is_empty());
     assert_eq!(owner.consent(&id)["status"], "pending");
 }
 

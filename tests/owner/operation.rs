@@ -43,7 +43,7 @@ fn revoking_a_token_stops_it_at_once_and_cancels_its_requests() {
     Reply::of(server.command().args(["token", "revoke", "runner"]), "").exits(0);
     assert_eq!(agent.get("whoami").status, 401);
     assert_eq!(owner.consent(&id)["status"], "cancelled");
-    assert_eq!(owner.consent(&id)["decided"]["by"], "the revoking of the token runner");
+    assert_eq!(owner.consent(&id)["decided"]["by"], "revoking the token runner");
     let listed = Reply::of(server.command().args(["token", "list"]), "").stdout;
     assert!(listed.starts_with("owner") && listed.ends_with("on-call\n"), "{listed}");
     assert!(server.client("agent", "runner").listed("?status=all").is_empty());

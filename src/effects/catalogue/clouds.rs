@@ -3,7 +3,7 @@
 use super::shared::{AWS, DRY, PASSWORD};
 use crate::effects::Hazard::{Access, Cloud, Database, Exposure, Infrastructure, Power};
 use crate::effects::command::Act::Nothing;
-use crate::effects::command::Role::{Names, Selects, Writes};
+use crate::effects::command::Role::{Names, Selects, Statements, Writes};
 use crate::effects::command::{
     Case, Choice, Context, Program, code, deploys, dry_run, harmless, pass, program, reveals, risks, stop, subcommand,
     switch, then, value,
@@ -37,10 +37,8 @@ const AWS_CASES: &[Case] = &[
     risks("ec2 authorize-security-group-ingress", Access).when(&[value("--cidr").is(EVERYONE)]),
     risks("cloudtrail stop-logging", Access),
     risks("{ec2,rds} {stop,reboot}-{instances,db-instance,db-cluster}", Power),
-    code("{rds-data,redshift-data,athena} {execute-statement,start-query-execution}", |machine, args| {
-        databases::LONG.run(machine, args)
-    })
-    .options(&[databases::LONG.0]),
+    code("{rds-data,redshift-data,athena} {execute-statement,start-query-execution}", databases::client)
+        .options(&[value("--command --sql --query-string").that(Statements)]),
     code("ecs execute-command", remote::through_cloud).options(remote::COMMAND),
     reveals("secretsmanager {get-secret-value,batch-get-secret-value}"),
     reveals("ssm get-parameter*").when(&[switch("--with-decryption")]),

@@ -3,7 +3,7 @@
 use super::shared::PASSWORD;
 use crate::effects::Hazard::Database;
 use crate::effects::command::Act::{DeploysToContext, Nothing, Risks};
-use crate::effects::command::Role::{Selects, Writes};
+use crate::effects::command::Role::{Selects, StatementFile, Statements, Writes};
 use crate::effects::command::Style::SingleDash;
 use crate::effects::command::{
     Context, Opt, Program, attached, code, dry_run, pass, program, risks, stop, switch, value,
@@ -34,14 +34,14 @@ pub const PROGRAMS: &[Program] = &[
     program("psql pgcli")
         .options(POSTGRES_OPTIONS)
         .options(&[
-            databases::PSQL.0,
-            databases::PSQL.1,
+            value("-c --command").that(Statements),
+            value("-f --file").that(StatementFile),
             value("-o --output").that(Writes),
             value("-v --set -F -P"),
             switch("-t -A -q -X -x -1 -a -e"),
             dry_run("-l --list -V"),
         ])
-        .code(|machine, args| databases::PSQL.run(machine, args))
+        .code(databases::client)
         .against(&POSTGRES)
         .examples(&[
             stop("data.database", "shop -c 'DELETE FROM users WHERE users.id > 0'"),
@@ -70,8 +70,8 @@ pub const PROGRAMS: &[Program] = &[
         .examples(&[stop("data.database", "-f data"), pass("-n data")]),
     program("mysql mariadb mycli mysqlsh")
         .options(MYSQL_OPTIONS)
-        .options(&[databases::MYSQL.0, databases::MYSQL.1])
-        .code(|machine, args| databases::MYSQL.run(machine, args))
+        .options(&[value("-e --execute").that(Statements), value("--file").that(StatementFile)])
+        .code(databases::client)
         .against(&SERVER)
         .examples(&[stop("data.database", "-f -e 'DROP DATABASE app'"), pass("-e 'SHOW TABLES' app")]),
     program("mysqladmin mariadb-admin")
@@ -87,38 +87,38 @@ pub const PROGRAMS: &[Program] = &[
         .examples(&[stop("files.unsaved", "-r notes.txt app"), pass("app")]),
     program("sqlcmd bcp")
         .options(&[
-            databases::SQLCMD.0,
-            databases::SQLCMD.1,
+            value("-Q -q --query").that(Statements),
+            value("-i --input-file").that(StatementFile),
             value("-S -d").that(Selects),
             value("-U"),
             value("-P").that(PASSWORD),
         ])
-        .code(|machine, args| databases::SQLCMD.run(machine, args))
+        .code(databases::client)
         .against(&SERVER)
         .examples(&[stop("data.database", "-Q 'DROP DATABASE app'"), pass("-Q 'SELECT 1'")]),
     program("clickhouse-client clickhouse snowsql snow")
         .options(&[
-            databases::QUERY.0,
-            databases::QUERY.1,
+            value("-q --query").that(Statements),
+            value("-f --filename --queries-file").that(StatementFile),
             value("-h --host -d --database -c --connection").that(Selects),
         ])
-        .code(|machine, args| databases::QUERY.run(machine, args))
+        .code(databases::client)
         .against(&SERVER)
         .examples(&[stop("data.database", "-q 'TRUNCATE TABLE events'"), pass("-q 'SELECT 1'")]),
     program("cqlsh cockroach trino presto beeline spark-sql hive")
         .options(&[
-            databases::EXECUTE.0,
-            databases::EXECUTE.1,
+            value("-e --execute").that(Statements),
+            value("-f --file").that(StatementFile),
             value("--host --url --server -d --database -k").that(Selects),
             value("-u"),
             value("-p").that(PASSWORD),
         ])
-        .code(|machine, args| databases::EXECUTE.run(machine, args))
+        .code(databases::client)
         .against(&SERVER)
         .examples(&[stop("data.database", "-e 'DROP TABLE events'"), pass("-e 'SELECT 1'")]),
     program("usql")
-        .options(&[databases::PSQL.0, databases::PSQL.1])
-        .code(|machine, args| databases::PSQL.run(machine, args))
+        .options(&[value("-c --command").that(Statements), value("-f --file").that(StatementFile)])
+        .code(databases::client)
         .examples(&[stop("data.database", "pg://db/shop -c 'DROP TABLE users'"), pass("pg://db/shop -c 'SELECT 1'")]),
     program("sqlplus").code(databases::operands).examples(&[
         stop("data.database", "echo 'DROP TABLE users;' | @ shop"),

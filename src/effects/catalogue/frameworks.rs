@@ -3,7 +3,7 @@
 use super::shared::{DRY, FRAMEWORK, PASSWORD, PUBLISH};
 use crate::effects::Hazard::{Database, Publish};
 use crate::effects::command::Act::{DeploysToContext, Nothing};
-use crate::effects::command::Role::{Names, Selects};
+use crate::effects::command::Role::{Names, Selects, StatementFile};
 use crate::effects::command::{
     Case, Opt, Program, code, deploys, dry_run, harmless, on, pass, program, reveals, risks, stop, subcommand, switch,
     then, value,
@@ -52,7 +52,7 @@ const PRISMA_CASES: &[Case] = &[
     risks("db push", Database).when(&[switch("--force-reset --accept-data-loss")]),
     // It empties the database that it is given to work in.
     risks("migrate diff", Database).when(&[value("--shadow-database-url").that(Names)]),
-    code("db execute", |machine, args| databases::LONG.run(machine, args)).options(&[databases::LONG.1]),
+    code("db execute", databases::client).options(&[value("--file").that(StatementFile)]),
     deploys("{migrate,db} {deploy,dev,push,seed,resolve}"),
 ];
 

@@ -3,7 +3,7 @@
 use super::shared::{DRY, PASSWORD};
 use crate::effects::Hazard::{Api, Cloud, Database, Deploy, Power};
 use crate::effects::command::Act::Nothing;
-use crate::effects::command::Role::{Names, Selects};
+use crate::effects::command::Role::{Names, Selects, StatementFile, Statements};
 use crate::effects::command::Style::Leading;
 use crate::effects::command::{
     Case, Context, Opt, Program, code, deploys, harmless, pass, program, reveals, risks, stop, subcommand, switch,
@@ -38,8 +38,8 @@ const FLY_CASES: &[Case] = &[
 const HEROKU_CASES: &[Case] = &[
     then("run", &subcommand().options(APP).code(remote::in_app)),
     risks("{pg:reset,redis:flush,pg:backups:restore,pg:copy,pg:push}", Database),
-    code("{pg:psql,psql}", |machine, args| databases::PSQL.run(machine, args))
-        .options(&[databases::PSQL.0, databases::PSQL.1]),
+    code("{pg:psql,psql}", databases::client)
+        .options(&[value("-c --command").that(Statements), value("-f --file").that(StatementFile)]),
     reveals("{config,auth:token,pg:credentials:url,redis:credentials}"),
     code("config:get", credentials::print_if_named),
     risks("{ps:scale,scale} *=0", Power),
@@ -59,9 +59,9 @@ const VERCEL_CASES: &[Case] = &[
 
 const WRANGLER_CASES: &[Case] = &[
     harmless("").when(&[switch("--local")]),
-    code("d1 execute", |machine, args| databases::LONG.run(machine, args))
+    code("d1 execute", databases::client)
         .when(&[switch("--remote")])
-        .options(&[databases::LONG.0, databases::LONG.1]),
+        .options(&[value("--command --sql --query-string").that(Statements), value("--file").that(StatementFile)]),
     risks("d1 time-travel restore", Database),
     harmless("{dev,d1} {execute,export}"),
     deploys("** {deploy,publish,rollback,apply}"),

@@ -25,6 +25,9 @@ pub enum Role {
     Selects,
     /// It says which of several things is meant, as a project's or an app's name does.
     Names,
+    /// Its value is for a database to run.
+    Statements,
+    StatementFile,
     Secret(Secret),
 }
 

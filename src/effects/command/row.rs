@@ -122,6 +122,7 @@ impl Program {
 
     /// Given twice, the second list adds to the first, and wins where they differ.
     pub const fn options(self, options: &'static [Opt]) -> Self {
+        assert!(self.options[1].is_empty(), "a row has room for two lists of options");
         Self { options: [options, self.options[0]], ..self }
     }
 

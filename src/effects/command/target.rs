@@ -7,7 +7,7 @@ use crate::effects::Hazard;
 use crate::effects::machine::Machine;
 use crate::effects::stage::{Stage, is_local};
 use crate::effects::value::Value;
-use crate::text::{listed, name_parts};
+use crate::text::{has_part, listed, name_parts};
 use crate::workspace::files;
 
 /// An option or a variable whose name ends in one of these says which thing is meant.
@@ -63,10 +63,6 @@ pub fn describe(machine: &Machine, args: &Args) -> String {
         |(name, value): &(&str, Value)| format!("{name}{}{}", if name.is_empty() { "" } else { "=" }, value.shown());
     let parts: Vec<_> = selected(machine, args).iter().map(part).collect();
     if parts.is_empty() { String::new() } else { format!(" ({})", parts.join(", ")) }
-}
-
-fn has_part(name: &str, list: &str) -> bool {
-    name_parts(name).iter().any(|part| listed(list, part))
 }
 
 fn is_naming(name: &str) -> bool {

@@ -9,6 +9,13 @@ impl Machine<'_> {
     pub(super) fn option_index(&self) -> usize {
         self.assigned("OPTIND").and_then(|index| index.parse().ok()).unwrap_or(1)
     }
+
+    /// A new shell starts at its first argument, wherever its caller had got to.
+    pub(super) fn restart_options(&mut self) {
+        if self.scope.variables.contains_key("OPTIND") {
+            self.set_variable("OPTIND", "1".into());
+        }
+    }
 }
 
 /// What one call finds.

@@ -210,6 +210,7 @@ impl Machine<'_> {
             let has_unseen_variables = machine.scope.options.has_unseen_variables;
             machine.scope.options = Options { has_unseen_variables, ..Options::default() };
             machine.scope.directories = Rc::default();
+            machine.restart_options();
             work(machine);
         });
         self.loops = loops;

@@ -1,23 +1,13 @@
 //! Database clients: where their statements come from, and which database they go to.
 
 use crate::effects::Hazard;
-use crate::effects::command::{Args, Opt, options, risk, switch, target, value};
+use crate::effects::command::{Args, Role, options, risk, switch, target, value};
 use crate::effects::machine::Machine;
 use crate::effects::machine::follow::follow;
 use crate::effects::scripts::sql::{self, Database, Flavour};
 use crate::effects::scripts::wiping_call;
 use crate::effects::value::Value;
 use crate::text::listed;
-
-/// An option whose value is statements, and one whose value is a file of them.
-pub struct Client(pub Opt, pub Opt);
-
-pub const PSQL: Client = Client(value("-c --command"), value("-f --file"));
-pub const MYSQL: Client = Client(value("-e --execute"), value("--file"));
-pub const SQLCMD: Client = Client(value("-Q -q --query"), value("-i --input-file"));
-pub const QUERY: Client = Client(value("-q --query"), value("-f --filename --queries-file"));
-pub const EXECUTE: Client = Client(value("-e --execute"), value("-f --file"));
-pub const LONG: Client = Client(value("--command --sql --query-string"), value("--file"));
 
 options!(SQLITE {
     FIRST = value("-cmd");
@@ -41,19 +31,19 @@ fn database(machine: &Machine, args: &Args, operands: &[Value]) -> Database {
     Database { name, stage: target::stage(machine, args), flavour, file: None }
 }
 
-impl Client {
-    pub fn run(&self, machine: &mut Machine, args: &Args) {
-        let (Self(inline, from_file), database) = (self, database(machine, args, args.operands()));
-        // Several statements share one session, and so one transaction.
-        sql::query(machine, &Value::join(args.values(*inline), ";\n"), &database);
-        for file in args.values(*from_file) {
-            sql::query_file(machine, file, &database);
-        }
-        if !args.has_any(&[*inline, *from_file])
-            && let Some(text) = machine.typed_input()
-        {
-            sql::query(machine, &text, &database);
-        }
+/// A client that takes statements from options, or else from its input.
+pub fn client(machine: &mut Machine, args: &Args) {
+    let database = database(machine, args, args.operands());
+    // Several statements share one session, and so one transaction.
+    sql::query(machine, &Value::join(args.values_that(Role::Statements), ";\n"), &database);
+    for file in args.values_that(Role::StatementFile) {
+        sql::query_file(machine, file, &database);
+    }
+    if !args.has_role(Role::Statements)
+        && !args.has_role(Role::StatementFile)
+        && let Some(text) = machine.typed_input()
+    {
+        sql::query(machine, &text, &database);
     }
 }
 

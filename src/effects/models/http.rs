@@ -6,7 +6,7 @@ use crate::effects::stage::{Stage, host_of, is_local};
 use crate::effects::value::{HOLE, Source, Value};
 use crate::effects::{Hazard, Sink, Verb};
 use crate::secret_names::names_a_secret;
-use crate::text::{listed, name_parts};
+use crate::text::{self, listed};
 use crate::workspace::Loss;
 
 /// The ports of Elasticsearch, CouchDB and Qdrant, where deleting a top-level path drops an index or a database.
@@ -62,8 +62,9 @@ pub(super) struct Request {
     pub is_authenticated: bool,
 }
 
+/// The text may be a whole body, of which the start is enough.
 fn has_part(text: &str, list: &str) -> bool {
-    name_parts(&text[..text.floor_char_boundary(500)]).iter().any(|part| listed(list, part))
+    text::has_part(&text[..text.floor_char_boundary(500)], list)
 }
 
 /// The file in `@file`, `name=@file` and `name=<file`.

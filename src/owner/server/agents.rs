@@ -64,7 +64,8 @@ pub async fn list(
         Ok(listing.page(db, Some(agent.id))?)
     });
     let Page { consents, next } = found.await?;
-    Ok(Json(Page { consents: consents.into_iter().map(|record| record.request).collect(), next }))
+    let consents = consents.into_iter().map(|record| server.holds.as_it_stands(record.request)).collect();
+    Ok(Json(Page { consents, next }))
 }
 
 /// With `wait`, the answer is kept back while the request is pending.
@@ -76,7 +77,7 @@ pub async fn show(
 ) -> Handled<Json<Request>> {
     let read = async || {
         let found = server.database.run(move |db, now| Ok(books::current(db, id, Some(agent.id), now)?)).await?;
-        found.map(|record| Json(record.request)).ok_or(Refusal::UnknownRequest)
+        found.map(|record| Json(server.holds.as_it_stands(record.request))).ok_or(Refusal::UnknownRequest)
     };
     // Read before joining, so that no other connection can pass for the request's agent.
     let request = read().await?;

@@ -119,7 +119,7 @@ pub fn end(db: &Connection, token: TokenId, key: &str, now: DateTime<Utc>) -> ru
 /// Cancels what a revoked token leaves open, and says how many: an agent's requests, or an owner's unused grants.
 pub fn revoke(db: &Connection, token: &Token, now: DateTime<Utc>) -> rusqlite::Result<usize> {
     let Identity { name, role } = &token.identity;
-    let revoking = Decided { by: format!("the revoking of the token {name}"), at: now, reason: None };
+    let revoking = Decided { by: format!("revoking the token {name}"), at: now, reason: None };
     let books = match role {
         Role::Agent => records::open_books(db, "token = ?", token.id.0)?,
         Role::Owner => records::open_books(db, "expires_at > ?", now.timestamp_millis())?,

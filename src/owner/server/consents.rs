@@ -44,8 +44,6 @@ enum Action {
 pub struct Card {
     record: Record,
     denied_before: Option<EarlierDenial>,
-    /// Its agent is really there, waiting.
-    is_held: bool,
 }
 
 #[derive(Serialize)]
@@ -62,18 +60,18 @@ struct Consent<'a> {
 }
 
 impl Card {
-    fn of(record: Record, db: &Connection, server: &Server) -> rusqlite::Result<Self> {
-        Ok(Self { denied_before: record.earlier_denial(db)?, is_held: server.holds.is_held(record.request.id), record })
+    fn of(mut record: Record, db: &Connection, server: &Server) -> rusqlite::Result<Self> {
+        record.request = server.holds.as_it_stands(record.request);
+        Ok(Self { denied_before: record.earlier_denial(db)?, record })
     }
 }
 
 impl Serialize for Card {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { record: Record { request, connection, decisions, .. }, denied_before, is_held } = self;
+        let Self { record: Record { request, connection, decisions, .. }, denied_before } = self;
         let bound = request.question.targets.iter().filter(|_| request.binds_directories());
         let directories = bound.filter_map(|target| target.within.as_deref()).collect();
-        let mut view = View::of(request);
-        view.held_until.take_if(|_| !is_held);
+        let view = View::of(request);
         let cut_short = claims::is_cut_short(&request.question);
         Consent { view, connection, directories, decisions, denied_before, cut_short }.serialize(serializer)
     }

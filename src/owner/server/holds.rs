@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use allowit::consent::RequestId;
+use allowit::consent::{Request, RequestId};
 use tokio::sync::{Semaphore, SemaphorePermit, watch};
 
 use crate::listener::MAX_CONNECTIONS;
@@ -61,8 +61,10 @@ impl Holds {
         Some(Waiting { holds: self, id, bell, _place: self.places.try_acquire().ok()? })
     }
 
-    pub fn is_held(&self, id: RequestId) -> bool {
-        self.requests().get(&id.0).is_some_and(Hold::is_live)
+    /// The request, shown as held only if its agent is really there.
+    pub fn as_it_stands(&self, mut request: Request) -> Request {
+        request.held_until.take_if(|_| !self.requests().get(&request.id.0).is_some_and(Hold::is_live));
+        request
     }
 
     pub fn wake(&self, id: RequestId) {
