@@ -91,16 +91,21 @@ impl History for Authorship {
             let tracked = repository.map(|repository| git.ids_at(repository, "HEAD", unsure.map(|(path, _)| *path)));
             let Ok(tracked) = tracked.unwrap_or(Ok(BTreeMap::new())) else { continue };
             let is_ours = repository.is_some_and(|repository| self.is_own_repository(repository, workspace));
+            let is_plainly_made = |path: &Path, basis| match basis {
+                Basis::Named => true,
+                Basis::Born => is_ours || !tracked.contains_key(path),
+                Basis::Clean => tracked.contains_key(path),
+                Basis::Edits => false,
+            };
+            let edited = claims.iter().filter(|(path, (claim, _))| !is_plainly_made(path, claim.basis));
+            let earlier: Vec<_> =
+                edited.flat_map(|(_, (claim, _))| &claim.earlier).map(|old| blobs.path(old)).collect();
+            let committed = repository.map(|repository| git.committed(repository, &earlier, Refs::Lasting));
+            let is_committed = |old: &Content| committed.as_ref().is_some_and(|all| all.contains(&blobs.path(old)));
             for (path, (claim, _)) in claims {
-                let was_committed = || {
-                    let earlier: Vec<_> = claim.earlier.iter().map(|content| blobs.path(content)).collect();
-                    repository.is_some_and(|repository| !git.committed(repository, &earlier, Refs::Lasting).is_empty())
-                };
                 let kind = match claim.basis {
                     Basis::Named => Own::Named,
-                    Basis::Born if is_ours || !tracked.contains_key(path) => Own::Made,
-                    Basis::Clean if tracked.contains_key(path) => Own::Made,
-                    _ if was_committed() => Own::Made,
+                    basis if is_plainly_made(path, basis) || claim.earlier.iter().any(is_committed) => Own::Made,
                     Basis::Edits if let Some(first) = claim.earlier.first() => Own::EditsOf(blobs.path(first)),
                     _ => continue,
                 };

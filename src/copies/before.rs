@@ -37,6 +37,8 @@ pub struct Prepared<'a> {
     effects: &'a Effects,
     call: Call,
     sightings: Vec<Sighting>,
+    /// What it names that is not yet watched.
+    unwatched: BTreeSet<Name>,
     keeper: Option<Keeper<'a>>,
     is_long: bool,
     /// Why a file that the call would destroy has no copy.
@@ -128,12 +130,15 @@ impl<'a> Copies<'a> {
         own_gap.take_if(|_| !at_risk.iter().any(|file| file.own == Some(Own::Made)));
         let shredded = shredded(effects);
         wanted.retain(|path, _| !shredded.contains(&**path));
+        let names = call.names.iter().map(|(path, _)| path);
+        let unwatched = names.filter(|path| !recent.watched.contains_key(*path)).cloned().collect();
         let is_long = recent.added > MAX_ADDED_LINES;
         let mut prepared = Prepared {
             copies: self,
             effects,
             call,
             sightings,
+            unwatched,
             keeper: None,
             is_long,
             gap: None,
@@ -242,7 +247,7 @@ impl<'a> Prepared<'a> {
         request: Option<RequestId>,
         is_agreed: bool,
     ) -> anyhow::Result<()> {
-        let Self { copies, effects, call, sightings, keeper, is_long, trouble, .. } = self;
+        let Self { copies, effects, call, sightings, unwatched, keeper, is_long, trouble, .. } = self;
         marks::note(effects, copies.workspace)?;
         copies.note_writing(&call);
         let action = shortened(action, MAX_ACTION).into();
@@ -254,6 +259,7 @@ impl<'a> Prepared<'a> {
         let written = keeper.as_ref().map_or(0, |keeper| keeper.written);
         lines.extend(trouble.map(Line::Gap));
         let is_long = is_long || lines.len() > MAX_ADDED_LINES;
+        lines.extend(unwatched.into_iter().map(Line::Named));
         lines.push(Line::Began(call));
         // What the journal has not heard of counts as the user's, so a failure here stops no call.
         let _ = copies.journal.append(&lines);

@@ -1,6 +1,6 @@
 //! Folding a journal's lines into its upper part, less what is too old to matter.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::time::Duration;
 
@@ -59,7 +59,7 @@ impl Record {
         watched.sort_by_key(|(_, known)| std::cmp::Reverse(known.version.stamp.changed));
         let mut turns: Vec<_> = self.turns.into_iter().collect();
         turns.sort_by_key(|(_, at)| std::cmp::Reverse(*at));
-        let (mut upper, mut awaited) = (Vec::new(), Vec::new());
+        let (mut upper, mut awaited, mut named) = (Vec::new(), Vec::new(), BTreeSet::new());
         for (age, call) in self.calls.0.into_values().rev().enumerate() {
             let is_awaited = |call: &Call| match call.end {
                 _ if call.start < now.minus(LONGEST_CALL) => false,
@@ -67,6 +67,7 @@ impl Record {
                 _ => call.end == End::Open || age < MAX_AWAITED,
             };
             if awaited.len() < MAX_AWAITED && is_awaited(&call) {
+                named.extend(call.names.iter().map(|(path, _)| path.clone()));
                 awaited.push(Line::Began(call));
             } else if age < MAX_CALLS || !call.remedies.is_empty() {
                 upper.push(Line::Call(call));
@@ -77,6 +78,7 @@ impl Record {
         lower.extend(
             watched.iter().take(MAX_WATCHED).map(|(path, known)| Line::Watch((*path).clone(), known.version.stamp)),
         );
+        lower.extend(named.into_iter().map(Line::Named));
         lower.extend(awaited.into_iter().rev().chain(unsettled).chain([Line::Folded]));
         upper.extend(self.files.into_iter().map(|(path, known)| Line::File(path, known)));
         upper.extend(self.losses.into_iter().map(Line::Loss));

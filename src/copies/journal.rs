@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{File, OpenOptions};
-use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -29,6 +29,8 @@ pub enum Line {
     Scanned(Scan),
     /// One of the files that changed last.
     Watch(Name, Stamp),
+    /// A file that a call names, and that has not been seen yet.
+    Named(Name),
     /// A session's turn starts.
     Prompt(String, Time),
     Began(Call),
@@ -136,7 +138,7 @@ impl Sighting {
 pub struct Recent {
     pub scan: Scan,
     pub turns: BTreeMap<String, Time>,
-    pub calls: Vec<Call>,
+    pub last_call: Option<Call>,
     /// The files that are looked at before each call, as they were last seen. A call has only named those with none.
     pub watched: BTreeMap<Name, Option<Stamp>>,
     /// How many lines have been added since the last fold.
@@ -145,12 +147,29 @@ pub struct Recent {
 }
 
 impl Recent {
+    fn take_in(&mut self, line: Line) {
+        match line {
+            Line::Folded => self.added = 0,
+            Line::Scanned(scan) => (self.gaps, self.scan) = (scan.gaps.clone(), scan),
+            Line::Gap(gap) if !self.gaps.contains(&gap) => self.gaps.push(gap),
+            Line::Prompt(session, at) => drop(self.turns.insert(session, at)),
+            Line::Watch(path, stamp) => drop(self.watched.insert(path, Some(stamp))),
+            Line::Named(path) => drop(self.watched.entry(path).or_default()),
+            Line::Saw(Sighting { path, found: Found::File(version, _), .. }) => {
+                self.watched.insert(path, Some(version.stamp));
+            }
+            Line::Saw(gone) => drop(self.watched.remove(&gone.path)),
+            Line::Began(call) => self.last_call = Some(call),
+            _ => {}
+        }
+    }
+
     /// The watched files that changed last.
     pub fn latest(&self) -> Vec<(&Path, Option<Stamp>)> {
         let mut latest: Vec<_> = self.watched.iter().map(|(path, stamp)| (&**path, *stamp)).collect();
         if latest.len() > MAX_WATCHED {
             let just_named =
-                |path: &Path| self.calls.last().filter(|call| call.naming(path).is_some()).map(|call| call.start);
+                |path: &Path| self.last_call.as_ref().filter(|call| call.naming(path).is_some()).map(|call| call.start);
             latest.sort_by_cached_key(|(path, stamp)| {
                 std::cmp::Reverse(stamp.map(|stamp| stamp.changed).or_else(|| just_named(path)))
             });
@@ -161,7 +180,7 @@ impl Recent {
 
     /// When those were last known to be there.
     pub fn last_look(&self) -> Time {
-        self.calls.last().map_or(self.scan.at, |call| call.start.max(self.scan.at))
+        self.last_call.as_ref().map_or(self.scan.at, |call| call.start.max(self.scan.at))
     }
 }
 
@@ -191,45 +210,53 @@ impl Journal {
         [&self.folder, &self.path()].into_iter().all(|path| store::unchanged_for(path, time))
     }
 
-    fn lower_part(&self) -> io::Result<Vec<u8>> {
-        let mut file = BufReader::with_capacity(64, crate::workspace::files::open(&self.path())?.0);
-        let mut bytes = Vec::new();
-        file.read_until(b'\n', &mut bytes)?;
-        if let Some(Line::Settled(length)) = { lines::decode(&bytes).next() } {
-            file.seek(SeekFrom::Start(length.saturating_add(bytes.len() as u64)))?;
+    /// Hands over each line of the lower part, through one small buffer.
+    fn read_lower_part(&self, mut take: impl FnMut(&[u8])) -> io::Result<()> {
+        let (mut file, mut line) = (BufReader::new(crate::workspace::files::open(&self.path())?.0), Vec::new());
+        file.read_until(b'\n', &mut line)?;
+        match lines::decode(&line).next() {
+            Some(Line::Settled(length)) => file.seek_relative(length.try_into().unwrap_or(i64::MAX))?,
+            _ => take(&line),
         }
-        file.read_to_end(&mut bytes)?;
-        Ok(bytes)
+        loop {
+            line.clear();
+            match file.read_until(b'\n', &mut line)? {
+                0 => return Ok(()),
+                1 => {}
+                _ => take(&line),
+            }
+        }
     }
 
     /// Whether a call with this key has begun lately.
     pub fn awaits(&self, key: &str) -> bool {
-        self.lower_part().is_ok_and(|bytes| memchr::memmem::find(&bytes, key.as_bytes()).is_some())
+        let finder = memchr::memmem::Finder::new(key);
+        self.lower_part_has(|line| finder.find(line).is_some())
     }
 
+    pub fn has_call_in(&self, turn: Time) -> bool {
+        let is_in_turn = |line: Line| matches!(line, Line::Began(call) if call.turn == turn);
+        self.lower_part_has(|line| lines::decode(line).any(is_in_turn))
+    }
+
+    fn lower_part_has(&self, test: impl Fn(&[u8]) -> bool) -> bool {
+        let mut is_there = false;
+        let _ = self.read_lower_part(|line| is_there = is_there || test(line));
+        is_there
+    }
+
+    /// Most lines are about calls, and only the last call matters here, so the others are not parsed.
     pub fn recent(&self) -> Recent {
-        let mut recent = Recent::default();
-        for line in lines::decode(&self.lower_part().unwrap_or_default()) {
+        let (mut recent, mut last_call) = (Recent::default(), Vec::new());
+        let _ = self.read_lower_part(|line| {
             recent.added += 1;
-            match line {
-                Line::Folded => recent.added = 0,
-                Line::Scanned(scan) => (recent.gaps, recent.scan) = (scan.gaps.clone(), scan),
-                Line::Gap(gap) => recent.gaps.extend((!recent.gaps.contains(&gap)).then_some(gap)),
-                Line::Prompt(session, at) => drop(recent.turns.insert(session, at)),
-                Line::Watch(path, stamp) => drop(recent.watched.insert(path, Some(stamp))),
-                Line::Saw(Sighting { path, found: Found::File(version, _), .. }) => {
-                    recent.watched.insert(path, Some(version.stamp));
-                }
-                Line::Saw(gone) => drop(recent.watched.remove(&gone.path)),
-                Line::Began(call) => {
-                    for (path, _) in &call.names {
-                        recent.watched.entry(path.clone()).or_default();
-                    }
-                    recent.calls.push(call);
-                }
-                _ => {}
+            match lines::variant(line) {
+                Some(b"Began") => line.clone_into(&mut last_call),
+                Some(b"Ended" | b"WentOn") => {}
+                _ => lines::decode(line).for_each(|line| recent.take_in(line)),
             }
-        }
+        });
+        lines::decode(&last_call).for_each(|line| recent.take_in(line));
         recent
     }
 

@@ -8,7 +8,7 @@ use chrono::{DateTime, Utc};
 
 use super::Copies;
 use super::journal::{Recent, Sighting, Standing};
-use super::record::{How, Known, Loss, Notice, Record, Worth};
+use super::record::{How, Known, Loss, Record, Worth};
 use super::version::{Content, Name, Stamp, Version};
 use crate::workspace::git::Refs;
 use crate::workspace::{Last, Repository, Workspace, normalised};
@@ -123,6 +123,10 @@ impl Copies<'_> {
     fn groups(&self, is_wanted: impl Fn(&Loss) -> bool, with_remedies: impl Fn(&str) -> bool) -> Vec<Group> {
         let record = self.current().0;
         let wanted = record.losses.iter().filter(|loss| is_wanted(loss)).cloned().collect();
+        self.groups_of(&record, wanted, with_remedies)
+    }
+
+    fn groups_of(&self, record: &Record, wanted: Vec<Loss>, with_remedies: impl Fn(&str) -> bool) -> Vec<Group> {
         let mut groups = BTreeMap::new();
         let new = |id: &str, time, action| Group {
             id: id.into(),
@@ -132,7 +136,7 @@ impl Copies<'_> {
             losses: Vec::new(),
             remedies: Vec::new(),
         };
-        for loss in self.still_lost(&record, wanted) {
+        for loss in self.still_lost(record, wanted) {
             let group =
                 groups.entry(loss.id.clone()).or_insert_with(|| new(&loss.id, loss.time, loss.describe_cause()));
             group.losses.push(loss);
@@ -153,7 +157,8 @@ impl Copies<'_> {
 
     /// What the human has been told of, and has not brought back.
     pub fn missing(&self) -> Vec<Group> {
-        self.groups(|loss| !matches!(loss.notice, Notice::None) && self.is_news(loss, None), |_| false)
+        let record = self.current().0;
+        self.groups_of(&record, self.news(&Vec::from_iter(&record.losses), None), |_| false)
     }
 
     /// Asks each project in turn, starting with this one.
@@ -215,9 +220,9 @@ pub fn chosen(workspace: &Workspace, word: &OsStr, cwd: &Path) -> Vec<Group> {
         groups = copies.everywhere(|copies| copies.groups(is_there, |_| false));
         let is_named = |loss: &Loss| places.iter().any(|place| *place == *loss.path);
         // A directory stands for what went missing in it, not for each edit, nor for what the user deleted since.
-        let is_missing = |loss: &Loss| {
-            loss.how == How::Deleted || (loss.is_of_interest() && copies.has_mostly_gone(loss, &loss.version, None))
-        };
+        let reverted = copies.reverted(groups.iter().flat_map(|group| &group.losses), None);
+        let has_gone = |loss: &Loss| reverted.contains(&*loss.path) || copies.has_mostly_gone(loss, &loss.version);
+        let is_missing = |loss: &Loss| loss.how == How::Deleted || (loss.is_of_interest() && has_gone(loss));
         let has_cause =
             groups.iter().flat_map(|group| &group.losses).any(|loss| loss.cause.is_some() && is_missing(loss));
         keep_best(&mut groups, |loss| is_named(loss) || (loss.cause.is_some() == has_cause && is_missing(loss)));

@@ -1,7 +1,7 @@
 //! Telling the human, once, that some of their unsaved work went missing during a session's calls.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::Copies;
@@ -13,6 +13,7 @@ use super::record::{How, Loss, Notice, Record, Worth};
 use super::version::{Stamp, Version};
 use crate::policy::Policy;
 use crate::text::printable;
+use crate::workspace::git::Content;
 use crate::workspace::{Repository, files, has_secret_name};
 
 const SHOWN_FILES: usize = 5;
@@ -42,22 +43,25 @@ fn is_halved(old: &[u8], new: &[u8], fewest: usize) -> bool {
 }
 
 impl Copies<'_> {
-    /// Whether a loss is one to tell of. `head` is the project's commit at the last prompt.
-    pub(super) fn is_news(&self, loss: &Loss, head: Option<&str>) -> bool {
-        let Notice::Due(found) = &loss.notice else { return matches!(loss.notice, Notice::Told) };
-        self.has_mostly_gone(loss, found, head)
+    /// The losses that are worth telling of. `head` is the project's commit at the last prompt.
+    pub(super) fn news(&self, losses: &[&Loss], head: Option<&str>) -> Vec<Loss> {
+        let reverted = self.reverted(losses.iter().copied().filter(|loss| matches!(loss.notice, Notice::Due(_))), head);
+        let is_news = |loss: &&Loss| match &loss.notice {
+            Notice::Due(found) => reverted.contains(&*loss.path) || self.has_mostly_gone(loss, found),
+            Notice::Told => true,
+            Notice::None => false,
+        };
+        losses.iter().copied().filter(is_news).cloned().collect()
     }
 
     /// Whether little or nothing of this version is at a loss's path.
-    pub(super) fn has_mostly_gone(&self, loss: &Loss, version: &Version, head: Option<&str>) -> bool {
+    pub(super) fn has_mostly_gone(&self, loss: &Loss, version: &Version) -> bool {
         let Some(now) = Stamp::at(&loss.path).filter(|_| loss.how == How::Replaced) else { return true };
         let is_named = loss.cause.as_ref().is_some_and(|cause| cause.is_named);
         // Each of a secret file's few lines may be the only record of a key.
         let fewest = if has_secret_name(&loss.path) { 1 } else { FEWEST_LINES };
         match self.then_and_now(&loss.path, version) {
-            Some((old, new)) => {
-                is_halved(&old, &new, if is_named { usize::MAX } else { fewest }) || self.is_reverted(&loss.path, head)
-            }
+            Some((old, new)) => is_halved(&old, &new, if is_named { usize::MAX } else { fewest }),
             None => now.size * 2 < version.stamp.size,
         }
     }
@@ -75,12 +79,21 @@ impl Copies<'_> {
         Some((read(&self.blobs.path(version.content.as_ref()?))?, read(path)?))
     }
 
-    fn is_reverted(&self, path: &Path, head: Option<&str>) -> bool {
-        let (git, Some(repository)) = (&self.workspace.git, Repository::containing(path)) else { return false };
-        let revision = head.filter(|_| repository.root == self.workspace.project()).unwrap_or("HEAD");
-        let then = git.ids_at(&repository, revision, [path].into_iter()).unwrap_or_default();
-        then.get(path)
-            .is_some_and(|then| git.ids(&repository, [path].into_iter()).is_ok_and(|now| now.first() == Some(then)))
+    /// The replaced files that now hold what the commit does.
+    pub(super) fn reverted<'l>(&self, losses: impl Iterator<Item = &'l Loss>, head: Option<&str>) -> BTreeSet<PathBuf> {
+        let is_small = |path: &&Path| Stamp::at(path).is_some_and(|now| !now.is_link && now.size <= LARGE);
+        let replaced = losses.filter(|loss| loss.how == How::Replaced && loss.version.content.is_some());
+        let paths: Vec<_> = replaced.map(|loss| &*loss.path).filter(is_small).collect();
+        let (git, mut reverted) = (&self.workspace.git, BTreeSet::new());
+        for (repository, paths) in Repository::group(paths, |path| path) {
+            let Some(repository) = repository else { continue };
+            let revision = head.filter(|_| repository.root == self.workspace.project()).unwrap_or("HEAD");
+            let then = git.ids_at(&repository, revision, paths.into_iter()).unwrap_or_default();
+            let now = git.ids(&repository, then.keys().map(PathBuf::as_path), Content::OnDisk).unwrap_or_default();
+            reverted
+                .extend(then.into_iter().zip(now).filter(|((_, then), now)| then == now).map(|((path, _), _)| path));
+        }
+        reverted
     }
 
     /// Records what has become of the known files. Large ones that are still there are left to the next scan.
@@ -105,9 +118,7 @@ impl Copies<'_> {
                 && loss.cause.as_ref().is_some_and(|cause| cause.session == agent.session)
         };
         let due: Vec<_> = record.losses.iter().filter(is_due).filter(|_| can_show).collect();
-        let news =
-            due.iter().filter(|loss| self.is_news(loss, record.scan.head.as_deref())).map(|loss| (*loss).clone());
-        let mut news = self.still_lost(&record, news.collect());
+        let mut news = self.still_lost(&record, self.news(&due, record.scan.head.as_deref()));
         // A file that was edited and then committed or stashed has not gone.
         let edited: Vec<_> =
             news.iter().take(MAX_TRACED).filter_map(|loss| record.edited_version(loss)).cloned().collect();

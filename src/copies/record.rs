@@ -111,7 +111,7 @@ impl Record {
         let (mut record, mut later) = (Self::default(), Vec::new());
         for line in lines {
             match line {
-                Line::Settled(_) | Line::Watch(..) | Line::Gap(_) | Line::Folded => {}
+                Line::Settled(_) | Line::Watch(..) | Line::Named(_) | Line::Gap(_) | Line::Folded => {}
                 Line::Call(call) => drop(record.calls.0.insert(call.start, call)),
                 Line::File(path, known) => record.remember(path, known),
                 Line::Loss(loss) => record.add(loss),

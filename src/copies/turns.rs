@@ -13,15 +13,16 @@ use crate::workspace::Workspace;
 /// The session has made a call that may write, and its losses have not been looked for since.
 const UNSETTLED: &str = "unsettled";
 
-/// This agent has a span that nothing has closed.
-fn busy(agent: &Agent) -> String {
-    format!("busy {}", agent.sub_agent.as_deref().unwrap_or_default())
+/// Says whether this agent has a span that nothing has closed, and gives whether that is news.
+fn set_busy(agent: &Agent, is_busy: bool, workspace: &Workspace) -> bool {
+    let flag = format!("busy {}", agent.sub_agent.as_deref().unwrap_or_default());
+    workspace.session.as_ref().is_some_and(|session| session.set(&flag, is_busy))
 }
 
 /// Any call, even one that only reads or is refused, ends a span whose own end was not reported.
 pub fn went_on(caller: &Caller, workspace: &Workspace) {
     let agent = Agent::from(caller);
-    if workspace.session.as_ref().is_some_and(|session| session.forget(&busy(&agent))) {
+    if set_busy(&agent, false, workspace) {
         let _ = Copies::of(workspace).journal.append(&[Line::WentOn(agent, Time::now())]);
     }
 }
@@ -40,7 +41,7 @@ impl Copies<'_> {
     pub(super) fn note_writing(&self, call: &Call) {
         self.note(UNSETTLED);
         if call.has_span {
-            self.note(&busy(&call.agent));
+            set_busy(&call.agent, true, self.workspace);
         }
     }
 
@@ -57,9 +58,7 @@ impl Copies<'_> {
         let recent = self.journal.recent();
         let turn = match recent.turns.get(&agent.session) {
             _ if agent.session.is_empty() => return recent,
-            Some(&turn) if recent.scan.at >= turn || recent.calls.iter().any(|call| call.turn == turn) => {
-                return recent;
-            }
+            Some(&turn) if recent.scan.at >= turn || self.journal.has_call_in(turn) => return recent,
             Some(&turn) => turn,
             None => self.start_turn(agent),
         };
@@ -70,7 +69,7 @@ impl Copies<'_> {
     /// Gives the notice of what went missing, if the last turn's end did not.
     pub fn prompted(&self, caller: &Caller) -> Option<String> {
         let agent = Agent::from(caller);
-        self.take_note(&busy(&agent));
+        set_busy(&agent, false, self.workspace);
         let notice = self.take_note(UNSETTLED).then(|| self.settle(&agent, true)).flatten();
         self.start_turn(&agent);
         notice
@@ -80,7 +79,7 @@ impl Copies<'_> {
         let at = Time::now();
         if self.journal.awaits(key) {
             let _ = self.journal.append(&[Line::Ended { key: key.into(), at, duration }]);
-            self.take_note(&busy(&caller.into()));
+            set_busy(&caller.into(), false, self.workspace);
             self.note(UNSETTLED);
         }
     }
@@ -91,7 +90,7 @@ impl Copies<'_> {
         if !self.take_note(UNSETTLED) {
             return None;
         }
-        self.take_note(&busy(&agent));
+        set_busy(&agent, false, self.workspace);
         let _ = self.journal.append(&[Line::WentOn(agent.clone(), Time::now())]);
         if !can_show {
             self.note(UNSETTLED);

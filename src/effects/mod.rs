@@ -32,7 +32,7 @@ use machine::Machine;
 pub use machine::limits;
 pub use origin::{Origin, Place, Run};
 pub use search::{Matcher, Search};
-use value::Depth;
+use value::{Depth, Detail};
 pub use written::{CommandPattern, Likeness};
 
 use crate::call::Call;
@@ -58,23 +58,23 @@ pub struct Effects {
 /// The effects of `call` on the files as they stand.
 pub fn of(call: &Call, workspace: &Workspace) -> Effects {
     // Listing a tree or reading a file is put off until it turns out that something depends on the result.
-    let mut depth = Depth::Quick;
+    let mut detail = Detail { depth: Depth::Quick, has_all_rounds: false };
     loop {
-        let (effects, wanted) = analyse(call, workspace, depth);
-        if wanted <= depth {
+        let (effects, wanted) = analyse(call, workspace, detail);
+        if wanted == detail {
             return effects;
         }
-        depth = wanted;
+        detail = wanted;
     }
 }
 
 /// The effects of `call` with globs and listings left unexpanded, so that they are the same in any checkout.
 pub fn as_patterns(call: &Call, workspace: &Workspace) -> Effects {
-    analyse(call, workspace, Depth::Patterns).0
+    analyse(call, workspace, Detail { depth: Depth::Patterns, has_all_rounds: true }).0
 }
 
-fn analyse(call: &Call, workspace: &Workspace, depth: Depth) -> (Effects, Depth) {
-    let mut machine = Machine::new(call, workspace, depth, programs::run);
+fn analyse(call: &Call, workspace: &Workspace, detail: Detail) -> (Effects, Detail) {
+    let mut machine = Machine::new(call, workspace, detail, programs::run);
     for operation in &call.operations {
         tools::perform(&mut machine, operation);
     }
@@ -96,7 +96,7 @@ impl Effects {
     /// Whether the call may write files that it does not name.
     pub fn may_write_more(&self) -> bool {
         self.ran_unknown
-            || self.runs().any(|run| !run.is_transparent())
+            || self.runs().any(Run::may_write_any_file)
             || self.changes().any(|change| !change.at.is_certain || matches!(change.extent, Extent::Typed(_)))
             || self.list.iter().any(|effect| matches!(effect.kind, Kind::Hazard(hazard, _) if hazard.hides_effects()))
     }

@@ -21,6 +21,8 @@ pub struct Run {
 pub enum Conduct {
     #[default]
     Opaque,
+    /// It works on a server, or inside `.git`, and writes no other file that it does not name.
+    LeavesFiles,
     /// All that it does shows in its other effects.
     Modelled,
     /// The same, and it changes nothing but the files that its options name.
@@ -70,7 +72,11 @@ impl Run {
 
     /// Whether all that this program does shows in its other effects.
     pub fn is_transparent(&self) -> bool {
-        self.conduct.get() != Conduct::Opaque
+        matches!(self.conduct.get(), Conduct::Modelled | Conduct::OnlyReads)
+    }
+
+    pub fn may_write_any_file(&self) -> bool {
+        self.conduct.get() == Conduct::Opaque
     }
 
     pub fn only_reads(&self) -> bool {
@@ -90,6 +96,11 @@ impl Origin {
 
     pub(super) fn outer(&self) -> Self {
         self.0.as_ref().map(|link| link.1.clone()).unwrap_or_default()
+    }
+
+    /// The shell script that is running, if no command stands between.
+    pub(super) fn script(&self) -> Option<&Rc<Path>> {
+        if let Step::File(file, Place::Line(_)) = self.steps().next()? { Some(file) } else { None }
     }
 
     /// The same origin at another line, if its innermost step is a line of a file.

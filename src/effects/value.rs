@@ -21,12 +21,18 @@ pub enum Depth {
     #[default]
     Patterns,
     Quick,
-    /// A script's long loops are gone through item by item, and its many branches are kept apart.
-    Rounds,
     /// Programs such as `find` and `ls` list their files.
     Listings,
     /// Programs such as `cat` give their files' content too.
     Contents,
+}
+
+/// How much work an analysis does.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Detail {
+    pub depth: Depth,
+    /// No loop's rounds are taken as one.
+    pub has_all_rounds: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -39,6 +45,8 @@ pub struct Value {
 pub struct Taint {
     /// The depth at which more of the text would be known.
     pub needs: Depth,
+    /// It would be known if a loop had been gone through item by item.
+    pub needs_rounds: bool,
     pub downloaded: bool,
     /// A file's content as git stores it.
     pub committed: bool,
@@ -73,6 +81,7 @@ pub enum Source {
 impl Taint {
     pub fn add(&mut self, other: &Self) {
         self.needs = self.needs.max(other.needs);
+        self.needs_rounds |= other.needs_rounds;
         self.downloaded |= other.downloaded;
         self.committed |= other.committed;
         self.is_choice |= other.is_choice;
@@ -128,6 +137,11 @@ impl Value {
         self
     }
 
+    pub fn needing_as(mut self, other: &Taint) -> Self {
+        self.taint.needs_rounds |= other.needs_rounds;
+        self.needing(other.needs)
+    }
+
     pub fn tainted(mut self, taint: &Taint) -> Self {
         self.taint.add(taint);
         self
@@ -141,7 +155,7 @@ impl Value {
     /// Unknown text made from this.
     pub fn obscured(&self) -> Self {
         let mut value = self.with(HOLE);
-        (value.taint.needs, value.taint.is_choice) = (Depth::default(), false);
+        (value.taint.needs, value.taint.needs_rounds, value.taint.is_choice) = Default::default();
         value
     }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::builtin::Builtin;
+use super::places::Places;
 use super::{Action, AtRisk, Finding, Layer, Policy, Reach, Rule, SetBy, losses, triggers, trust};
 use crate::call::Call;
 use crate::effects::{Effect, Effects, Hazard, Kind};
@@ -36,6 +37,10 @@ pub(super) struct Judge<'a> {
     pub effects: &'a Effects,
     pub cwd: PathBuf,
     project: OnceCell<PathBuf>,
+    /// The layers that set a built-in rule, or have an `allow` rule.
+    adjusting: Vec<&'a Layer>,
+    pub by_file: OnceCell<Places>,
+    pub by_directory: OnceCell<Places>,
     findings: Vec<Finding>,
     /// For each script behind an exemption, whether it is as committed.
     pub unchanged: RefCell<BTreeMap<PathBuf, bool>>,
@@ -102,17 +107,17 @@ impl Policy<'_> {
 
     /// What a built-in rule is set to for something that happens at `place`.
     pub fn level(&self, rule: &Builtin, place: &Path) -> Action {
-        self.standing(rule, place).action
+        self.standing(rule, place, self.layers.iter()).action
     }
 
-    fn standing(&self, rule: &Builtin, place: &Path) -> Standing {
+    fn standing<'l>(&self, rule: &Builtin, place: &Path, layers: impl Iterator<Item = &'l Layer>) -> Standing {
         let mut standing = Standing {
             action: rule.action,
             set_by: if rule.is_fixed() { SetBy::Above } else { SetBy::Default },
             note: None,
         };
         let (mut is_set, mut untrusted) = (false, false);
-        for layer in self.layers.iter().filter(|_| !rule.is_fixed()) {
+        for layer in layers.filter(|_| !rule.is_fixed()) {
             let Some((pattern, action)) = layer.setting(rule.id) else { continue };
             let is_inside = layer.root().is_none_or(|root| place.starts_with(root));
             if action < rule.action
@@ -143,6 +148,9 @@ impl<'a> Judge<'a> {
             effects,
             cwd,
             project: OnceCell::new(),
+            adjusting: policy.layers.iter().filter(|layer| layer.adjusts_built_ins()).collect(),
+            by_file: OnceCell::new(),
+            by_directory: OnceCell::new(),
             findings: Vec::new(),
             unchanged: RefCell::default(),
         }
@@ -178,8 +186,8 @@ impl<'a> Judge<'a> {
     }
 
     fn built_in(&mut self, rule: &'static Builtin, hit: &Hit) {
-        let mut standing = self.policy.standing(rule, self.place(hit));
-        for layer in &self.policy.layers {
+        let mut standing = self.policy.standing(rule, self.place(hit), self.adjusting.iter().copied());
+        for layer in &self.adjusting {
             if !self.policy.may_allow(layer, rule, standing.action, &standing.set_by) {
                 continue;
             }

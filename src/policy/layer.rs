@@ -195,6 +195,10 @@ impl Layer {
             .map(|(pattern, action)| (pattern.as_str(), *action))
     }
 
+    pub(super) fn adjusts_built_ins(&self) -> bool {
+        !self.builtin.is_empty() || self.rules.iter().any(|rule| rule.action == Action::Allow)
+    }
+
     /// Whether an entry of this policy may loosen what the policy did not itself set.
     pub fn trusts(&self, entry: &trust::Entry, workspace: &Workspace) -> bool {
         self.root().is_none_or(|root| {

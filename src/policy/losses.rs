@@ -89,7 +89,7 @@ fn losing<'a>(judge: &Judge<'a>) -> Vec<Losing<'a>> {
 fn is_remade(judge: &Judge, Losing { effect, change, .. }: &Losing) -> bool {
     let Some((task, Place::Recipe(_) | Place::Entry(_))) = effect.origin.files().next() else { return false };
     let remakes = |later: &Effect| match &later.kind {
-        Kind::Run(run) => !run.is_transparent() && later.origin.files().any(|(file, _)| file == task),
+        Kind::Run(run) => run.may_write_any_file() && later.origin.files().any(|(file, _)| file == task),
         Kind::Change(other) => !other.verb.deletes() && other.at.path.starts_with(&change.at.path),
         _ => false,
     };

@@ -15,6 +15,7 @@ pub mod lift;
 mod losses;
 mod mcp;
 mod paths;
+mod places;
 mod rule;
 mod searches;
 mod select;

@@ -13,6 +13,14 @@ use crate::workspace::files::{self, FileKind};
 use crate::workspace::{Loss, Own, Repository, has_cache_name};
 
 impl Selector {
+    /// `None` if it is not about files.
+    pub(super) fn globs(&self) -> Option<&[PathGlob]> {
+        match self {
+            Self::Read(globs) | Self::Write(globs, _) | Self::Delete(globs) | Self::Modify(globs) => Some(globs),
+            Self::Command(..) | Self::Push(_) | Self::Tool(..) => None,
+        }
+    }
+
     /// Its globs, if it is about this kind of effect.
     pub(super) fn globs_for(&self, effect: &Effect) -> Option<&[PathGlob]> {
         match (self, &effect.kind) {
@@ -34,7 +42,6 @@ impl<'a> Judge<'a> {
             _ if hits.is_empty() => {}
             _ if self.removes_clean_checkout(change) => hits.clear(),
             Selector::Write(_, Some(content)) if !adds(change, content) => hits.clear(),
-            Selector::Modify(_) => hits.retain(|hit| hit.path().is_some_and(|file| self.was_there_before(file))),
             _ => {}
         }
         hits
@@ -76,13 +83,17 @@ impl<'a> Judge<'a> {
             && matches!(&self.workspace.unsaved(&[(path, Loss::Delete)])[..], [Ok(lost)] if lost.is_empty())
     }
 
-    /// Whether a file is there, and this session did not make it.
-    fn was_there_before(&self, file: &Path) -> bool {
-        let is_own = || {
-            let own = self.workspace.history.own(&[file], self.workspace).remove(file);
-            matches!(own, Some(Own::Named | Own::Made)) && self.workspace.git.head_and_now(file).is_none()
-        };
-        files::kind(file).is_some() && !is_own()
+    /// The hits on files that are there, and that this session did not make.
+    pub(super) fn on_earlier_files(&self, mut hits: Vec<Hit<'a>>) -> Vec<Hit<'a>> {
+        hits.retain(|hit| hit.path().and_then(files::kind).is_some());
+        let files: Vec<_> = hits.iter().filter_map(Hit::path).collect();
+        let mut made = self.workspace.history.own(&files, self.workspace);
+        made.retain(|_, own| matches!(own, Own::Named | Own::Made));
+        for file in self.workspace.in_head(made.keys().cloned().collect()) {
+            made.remove(&file);
+        }
+        hits.retain(|hit| hit.path().is_some_and(|file| !made.contains_key(file)));
+        hits
     }
 }
 

@@ -1,13 +1,16 @@
 //! Which effects a written rule selects, and which of them its exemptions cover.
 
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
 use super::glob::PathGlob;
 use super::judge::{Hit, Judge};
+use super::places::Places;
 use super::rule::{LazyRegex, Selector};
 use super::{Action, Layer, Rule, same_tool};
 use crate::effects::{CommandPattern, Effect, Extent, Kind, Likeness, Run, Verb};
 use crate::text::{may_start, wildcard};
 use crate::workspace::Repository;
-use std::path::{Path, PathBuf};
 
 impl<'a> Judge<'a> {
     /// Whether a hit comes through one of the commands, and if so, whether the scripts in between are as committed.
@@ -100,22 +103,41 @@ impl<'a> Judge<'a> {
     }
 
     pub(super) fn hits(&self, layer: &Layer, rule: &Rule) -> Vec<Hit<'a>> {
-        self.effects.list.iter().flat_map(|effect| self.hits_on(layer, &rule.selector, effect)).collect()
+        let on = |effect| self.hits_on(layer, &rule.selector, effect);
+        let hits = match self.near(layer, &rule.selector) {
+            Some(numbers) => numbers.into_iter().map(|number| &self.effects.list[number]).flat_map(on).collect(),
+            None => self.effects.list.iter().flat_map(on).collect(),
+        };
+        if matches!(rule.selector, Selector::Modify(_)) { self.on_earlier_files(hits) } else { hits }
+    }
+
+    /// The only effects that a rule could select, if it is tied to some places.
+    fn near(&self, layer: &Layer, selector: &Selector) -> Option<BTreeSet<usize>> {
+        let numbered = || self.effects.list.iter().zip(0..);
+        let Some(globs) = selector.globs() else {
+            let root = layer.root().filter(|_| !self.policy.started_under(layer))?;
+            let places = numbered().map(|(effect, number)| (directory_of(effect).unwrap_or(&self.cwd), number));
+            return Some(self.by_directory.get_or_init(|| Places::of(places)).within(root));
+        };
+        if !globs.iter().all(PathGlob::is_anchored) {
+            return None;
+        }
+        let located = numbered().filter_map(|(effect, number)| Some((effect.location()?, number)));
+        let places = located.flat_map(|(at, number)| at.spellings().map(move |path| (path, number)));
+        let by_file = self.by_file.get_or_init(|| Places::of(places));
+        let bases = globs.iter().flat_map(|glob| glob.bases(Path::new(""), self.workspace));
+        Some(bases.flat_map(|base| by_file.around(&base)).collect())
     }
 
     fn hits_on(&self, layer: &Layer, selector: &Selector, effect: &'a Effect) -> Vec<Hit<'a>> {
-        let (likeness, cwd) = match (selector, &effect.kind) {
-            (Selector::Command(patterns, places), Kind::Run(run)) => {
-                (self.likeness(layer, patterns, places, run), run.cwd.as_deref())
-            }
-            (Selector::Push(globs), Kind::Push(branch)) => {
-                (branch_likeness(globs, branch), effect.origin.commands().find_map(|run| run.cwd.as_deref()))
-            }
-            (Selector::Tool(names, input), Kind::Tool) if self.is_tool(layer, names, input) => (Likeness::Same, None),
+        let likeness = match (selector, &effect.kind) {
+            (Selector::Command(patterns, places), Kind::Run(run)) => self.likeness(layer, patterns, places, run),
+            (Selector::Push(globs), Kind::Push(branch)) => branch_likeness(globs, branch),
+            (Selector::Tool(names, input), Kind::Tool) if self.is_tool(layer, names, input) => Likeness::Same,
             (_, Kind::Expose(..)) => return Vec::new(),
             _ => return self.hits_on_files(selector, effect),
         };
-        let is_hit = likeness != Likeness::Different && self.applies(layer, cwd);
+        let is_hit = likeness != Likeness::Different && self.applies(layer, directory_of(effect));
         Vec::from_iter(is_hit.then(|| Hit { is_doubtful: likeness == Likeness::Possible, ..Hit::of(effect) }))
     }
 
@@ -147,6 +169,15 @@ impl<'a> Judge<'a> {
             _ => None,
         });
         branches.min() == Some(Likeness::Same)
+    }
+}
+
+/// Where a command, or the push that it makes, runs.
+fn directory_of(effect: &Effect) -> Option<&Path> {
+    match &effect.kind {
+        Kind::Run(run) => run.cwd.as_deref(),
+        Kind::Push(_) => effect.origin.commands().find_map(|run| run.cwd.as_deref()),
+        _ => None,
     }
 }
 

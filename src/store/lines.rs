@@ -24,9 +24,23 @@ pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> impl Iterator<Item = T> {
     records.filter(|record| record.version == FORMAT_VERSION).map(|record| record.data)
 }
 
+/// The name of the variant that a line holds, told without parsing it.
+pub fn variant(line: &[u8]) -> Option<&[u8]> {
+    line.strip_prefix(br#"{"version":1,"data":{""#)?.split(|&byte| byte == b'"').next()
+}
+
 /// It starts on a new line, in case the last writer was cut short.
 pub fn append(path: &Path, records: &[impl Serialize]) -> io::Result<File> {
     let mut file = super::open(path, OpenOptions::new().append(true))?;
     file.write_all(&[b"\n", &*encode(records)?].concat())?;
     Ok(file)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_lines_variant_is_told_from_how_it_is_written() {
+        let line = super::encode(&[Ok::<_, ()>("text")]).unwrap();
+        assert_eq!(super::variant(&line), Some(&b"Ok"[..]));
+    }
 }

@@ -1,8 +1,9 @@
 //! Each session's own folder, and the small facts kept in it.
 
+use std::fs::OpenOptions;
 use std::path::PathBuf;
 
-use super::Store;
+use super::{Store, open};
 use crate::digest;
 
 #[derive(Debug, Clone)]
@@ -39,6 +40,15 @@ impl SessionFiles {
     /// Takes a note away, and says whether it was there.
     pub fn forget(&self, fact: &str) -> bool {
         std::fs::remove_file(self.store.path(self.name(&digest::file_name(fact)))).is_ok()
+    }
+
+    /// Sets a flag, and says whether that changed it. It is a file's length, which costs less to change than making and
+    /// removing a file does.
+    pub fn set(&self, flag: &str, is_on: bool) -> bool {
+        let path = self.store.path(self.name(&digest::file_name(flag)));
+        let was_on = path.metadata().is_ok_and(|file| file.len() > 0);
+        was_on != is_on
+            && open(&path, OpenOptions::new().write(true)).and_then(|file| file.set_len(is_on.into())).is_ok()
     }
 
     /// Records that this is a sub-agent of `root`, where the human answers.

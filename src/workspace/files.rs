@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use super::Workspace;
 pub use crate::regular_file::{open, read_bytes};
@@ -93,7 +94,7 @@ impl Workspace {
     }
 
     /// A directory's entries, sorted. One that cannot be read has none.
-    pub fn list(&self, directory: &Path) -> Result<Vec<Entry>, TooMany> {
+    pub fn list(&self, directory: &Path) -> Result<Rc<[Entry]>, TooMany> {
         let most = self.entries_left.get().min(MAX_FILES);
         let entries = std::fs::read_dir(directory).into_iter().flatten().flatten().take(most + 1);
         let entry =
@@ -104,7 +105,8 @@ impl Workspace {
             return Err(TooMany);
         }
         entries.sort_unstable();
-        self.listings.borrow_mut().insert(directory.into(), entries.clone());
+        let entries = Rc::from(entries);
+        self.listings.borrow_mut().insert(directory.into(), Rc::clone(&entries));
         Ok(entries)
     }
 
@@ -119,7 +121,7 @@ impl Workspace {
                 (Visit::Take, FileKind::Directory) => {
                     let entries = self.list(&path)?;
                     found.extend((entries.is_empty() && is_hidden_from_us(&path)).then(|| path.clone()));
-                    waiting.extend(entries.into_iter().rev().map(|entry| (path.join(entry.name), entry.kind)));
+                    waiting.extend(entries.iter().rev().map(|entry| (path.join(&entry.name), entry.kind)));
                 }
                 (Visit::Take, _) if found.len() == MAX_FILES => return Err(TooMany),
                 (Visit::Take, _) => found.push(path),

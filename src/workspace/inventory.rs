@@ -84,8 +84,8 @@ impl Workspace {
                     if Repository::at(&place).is_none()
                         && let Ok(entries) = self.list(&place) =>
                 {
-                    for entry in entries {
-                        let inner = (rank, place.join(entry.name));
+                    for entry in entries.iter() {
+                        let inner = (rank, place.join(&entry.name));
                         if entry.kind == super::files::FileKind::Directory {
                             places.push_back(inner)
                         } else {

@@ -17,6 +17,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 pub use history::{History, Own};
 pub use inventory::Unsaved;
@@ -44,7 +45,7 @@ pub struct Workspace {
     temp: OnceCell<Vec<PathBuf>>,
     folds_case: OnceCell<bool>,
     real_directories: RefCell<BTreeMap<OsString, PathBuf>>,
-    listings: RefCell<BTreeMap<OsString, Vec<files::Entry>>>,
+    listings: RefCell<BTreeMap<OsString, Rc<[files::Entry]>>>,
     entries_left: Cell<usize>,
 }
 

@@ -82,6 +82,14 @@ impl Workspace {
         held.flatten().collect()
     }
 
+    /// Those that the checked-out commit has a version of.
+    pub fn in_head(&self, files: Vec<PathBuf>) -> Vec<PathBuf> {
+        let ids = |(repository, files): (Option<Repository>, Vec<PathBuf>)| {
+            self.git.ids_at(&repository?, "HEAD", files.iter().map(PathBuf::as_path)).ok()
+        };
+        Repository::group(files, |file| file).into_iter().filter_map(ids).flat_map(BTreeMap::into_keys).collect()
+    }
+
     /// Those that their repositories ignore.
     pub fn ignored(&self, files: Vec<PathBuf>) -> BTreeSet<PathBuf> {
         let groups = Repository::group(files, |file| file).into_iter();

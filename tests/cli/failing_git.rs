@@ -53,6 +53,19 @@ fn runs_of(world: &World, command: &str) -> usize {
 }
 
 #[test]
+fn git_runs_as_often_for_many_overlooked_files_as_for_one() {
+    let world = World::new();
+    world.really(
+        "git config core.autocrlf input && mkdir many && for n in $(seq 50); do echo $n > many/$n; done
+         git add many && git commit -qm Many many && git update-index --skip-worktree many/*
+         for n in $(seq 50); do printf '%s\\r\\n' $n > many/$n; done",
+    );
+    world.passes("rm -r many");
+    world.really("for file in many/*; do echo edit >> $file; done");
+    assert_eq!(runs_of(&world, "rm -r many"), runs_of(&world, "rm many/1"));
+}
+
+#[test]
 fn a_loss_asks_whichever_run_of_git_fails() {
     let (world, mut random) = (world(), fastrand::Rng::with_seed(8));
     let faults = [

@@ -87,3 +87,21 @@ fn a_stack_overflow_refuses() {
     let script = format!("ulimit -s 96; exec '{BINARY}' hook claude-code");
     Reply::of(world.command("bash").args(["-c", &script]), &payload).exits(0).says("ran out of time or memory");
 }
+
+#[test]
+fn each_of_many_policies_governs_its_own_package() {
+    let world = World::new();
+    for number in 0..200 {
+        let rule =
+            |selector: &str| format!("[[rule]]\nid = \"{}{number}x\"\naction = \"ask\"\n{selector}\n", &selector[..3]);
+        let policy = [r#"delete = ["data/**"]"#, r#"command = ["ship"]"#].map(rule).concat();
+        world.write(&format!("packages/p{number}/.allowit/policy.toml"), &policy);
+        world.write(&format!("packages/p{number}/old.txt"), "old");
+    }
+    world.write("packages/p12/data/a.csv", "1");
+    world.really("git add packages && git commit -qm Packages packages");
+    world.passes("rm packages/*/old.txt; ship");
+    world.stops("rm packages/*/old.txt packages/p12/data/a.csv", "(rule del12x,");
+    world.stops("rm packages/*/old.txt; rm -r packages/p12/data", "(rule del12x,");
+    world.stops("rm packages/*/old.txt; cd packages/p1 && ship", "(rule com1x,");
+}

@@ -28,6 +28,15 @@ fn what_a_program_made_passes_by_name_and_a_sweep_still_asks() {
 }
 
 #[test]
+fn what_appears_while_a_call_only_watches_a_server_is_the_users() {
+    let world = started();
+    for (number, command) in ["gh run watch 7", "git fetch", "kubectl logs -f api"].into_iter().enumerate() {
+        world.does(command, &format!("echo typed > meanwhile-{number}.md"), json!({}));
+        world.stops(&format!("rm meanwhile-{number}.md"), "files.unsaved");
+    }
+}
+
+#[test]
 fn what_the_user_saves_in_the_middle_of_a_turn_is_theirs() {
     let world = started();
     world.step("echo template > form.md && echo x > kept.md");

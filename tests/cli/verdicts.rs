@@ -179,3 +179,11 @@ fn a_new_file_is_written_and_only_an_old_one_is_overwritten() {
         .says("write      new.txt")
         .says("overwrite  notes.txt");
 }
+
+#[test]
+fn a_function_is_traced_to_the_script_that_defines_it() {
+    let world = World::new();
+    world.write("lib.sh", "\n\ntidy() {\n  rm notes.txt\n}\n");
+    world.write("job.sh", ". ./lib.sh\ntidy\n");
+    world.stops("sh job.sh", "job.sh:2 → lib.sh:4");
+}

@@ -249,7 +249,7 @@ fn install_makes_only_the_handlers_of_calls_wait_and_later_installs_keep_that() 
     }
 
     world.user_policy("[consent]\nnotify = ['true']");
-    assert_eq!(world.cli(&["install"]).exits(0).says("1h 30m").stderr, "");
+    assert_eq!(world.cli(&["install"]).exits(0).says("1 hour 30 minutes").stderr, "");
     assert_eq!(read(), waiting);
     world.cli(&["install", "claude-code", "--project"]).exits(0);
     assert!(!world.read(".claude/settings.json").contains("--wait"));

@@ -13,7 +13,8 @@ use crate::effects::models::clusters;
 const KUBECTL_CASES: &[Case] = &[
     code("{exec,run,debug,rsh}", clusters::in_pod),
     code("delete", clusters::delete),
-    code("get", clusters::get),
+    code("get", clusters::get).leaves_files(),
+    harmless("{logs,describe,wait}").leaves_files(),
     risks("drain", Cluster),
     risks("replace", Cluster).when(&[switch("--force")]),
     risks("apply", Cluster).when(&[switch("--prune")]),

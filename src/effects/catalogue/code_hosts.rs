@@ -12,7 +12,7 @@ use crate::effects::models::code_hosts;
 
 const HOST_CASES: &[Case] = &[
     risks("{repo,release} delete", RemoteDelete),
-    code("api", code_hosts::api).options(code_hosts::API),
+    code("api", code_hosts::api).options(code_hosts::API).leaves_files(),
     risks("repo sync", ForcePush).when(&[switch("--force")]),
     risks("repo edit", CodeHost).when(&[value("--visibility").is("public")]),
     risks("repo create", Exposure).when(&[switch("--public"), switch("--push")]),
@@ -28,6 +28,11 @@ const HOST_CASES: &[Case] = &[
     code("{gist,snippet} create", code_hosts::upload).options(code_hosts::GIST),
     code("release {create,upload}", code_hosts::upload),
     code("workflow run", crate::effects::command::unlisted::judge_deploy),
+    code(
+        "{pr,mr,issue,run,ci,workflow,release,repo} {view,list,status,checks,diff,watch,comment,review,edit,rerun}",
+        code_hosts::post,
+    )
+    .leaves_files(),
 ];
 const HOST_EXAMPLES: &[Example] = &[
     stop("git.remote-delete", "api -X DELETE repos/a/b"),

@@ -80,7 +80,7 @@ const SUBCOMMANDS: &[Case] = &[
             .does(Nothing),
     ),
     then(READ_ONLY, &subcommand().options(&[OUTPUT]).only_reads().does(Nothing)),
-    then("{add,stage}", &gnu(git::staging::ADD).code(git::staging::add)),
+    then("{add,stage}", &gnu(git::staging::ADD).leaves_files().code(git::staging::add)),
     then("commit", &gnu(git::staging::COMMIT).code(git::staging::commit)),
     then("{show,cat-file}", &subcommand().options(DIFFS).only_reads().code(git::patches::from_history)),
     then("archive", &subcommand().options(&[value("-o --output").that(Writes)]).code(git::patches::from_history)),
@@ -123,14 +123,15 @@ const SUBCOMMANDS: &[Case] = &[
         &subcommand().options(git::stashes::STASH).code(git::stashes::push).cases(&[
             code("drop", git::stashes::drop),
             code("clear", git::stashes::clear),
-            harmless("{list,show,create,store,branch}"),
+            harmless("{list,show}").leaves_files(),
+            harmless("{create,store,branch}"),
             code("pop", git::stashes::pop),
             code("apply", git::stashes::apply),
             code("save", git::stashes::save),
             code("push", git::stashes::push),
         ]),
     ),
-    then("branch", &gnu(git::branches::BRANCH).code(git::branches::branch)),
+    then("branch", &gnu(git::branches::BRANCH).leaves_files().code(git::branches::branch)),
     then(
         "tag",
         &subcommand()
@@ -144,7 +145,10 @@ const SUBCOMMANDS: &[Case] = &[
             .cases(&[harmless("").when(&[switch("--abort --no-commit --squash")])])
             .code(git::branches::merge),
     ),
-    then("fetch", &subcommand().options(git::branches::FETCH).options(&[DRY]).code(git::branches::fetch)),
+    then(
+        "fetch",
+        &subcommand().options(git::branches::FETCH).options(&[DRY]).leaves_files().code(git::branches::fetch),
+    ),
     then("update-ref", &subcommand().options(git::branches::UPDATE_REF).code(git::branches::update_ref)),
     then(
         "reflog",
@@ -208,6 +212,7 @@ const SUBCOMMANDS: &[Case] = &[
         "remote",
         &subcommand()
             .options(&[value("-t -m")])
+            .leaves_files()
             .cases(&[code("{add,set-url}", git::push::remember_remote)])
             .does(Nothing),
     ),

@@ -27,9 +27,8 @@ mod wrappers;
 
 pub use agents::{AGENT, ALLOWIT};
 
-use super::command::{self, Opt, Program, Role, Secret};
+use super::command::{Index, Opt, Program, Role, Secret};
 
-/// The most used come first.
 const TABLES: &[&[Program]] = &[
     text::PROGRAMS,
     files::PROGRAMS,
@@ -56,6 +55,8 @@ const TABLES: &[&[Program]] = &[
     agents::PROGRAMS,
 ];
 
+static INDEX: Index = Index::of(TABLES);
+
 pub fn programs() -> impl Iterator<Item = &'static Program> {
     TABLES.iter().copied().flatten()
 }
@@ -68,7 +69,7 @@ pub fn find(name: &str) -> Option<&'static Program> {
     } else {
         stem.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
     };
-    command::find(TABLES, name).or_else(|| if stem == name { None } else { command::find(TABLES, stem) })
+    INDEX.find(name).or_else(|| if stem == name { None } else { INDEX.find(stem) })
 }
 
 /// A program's options that take a secret, each with the words of the subcommand that it belongs to.

@@ -27,6 +27,11 @@ fn act(machine: &mut Machine, row: &'static Program, reading: &Reading) -> Condu
     if args.asks_for_help() || args.has_role(Role::DryRun) {
         return conduct;
     }
+    // A loop's item may be what picks the case, or what a handler looks up.
+    let fits_no_case = reading.case.is_none() && !row.cases.is_empty();
+    if conduct != Conduct::OnlyReads && (fits_no_case || matches!(reading.act, Some(Act::Code(_)))) {
+        machine.want_items(args.operands());
+    }
     act_on_options(machine, reading);
     if let Some(prepare) = row.prepare {
         prepare(machine, args);

@@ -2,6 +2,7 @@
 
 mod args;
 mod dispatch;
+mod index;
 mod option;
 mod parser;
 pub mod pattern;
@@ -12,6 +13,7 @@ pub mod unlisted;
 
 pub use args::Args;
 pub use dispatch::{edit_all, print_credential, run};
+pub use index::Index;
 pub(crate) use option::options;
 pub use option::{Arity, Opt, Role, Secret, attached, dry_run, pair, switch, value};
 pub use parser::{Style, Syntax};

@@ -4,7 +4,6 @@ use super::{Args, Context, Opt, Style, Syntax};
 use crate::effects::Hazard;
 use crate::effects::machine::Machine;
 use crate::effects::origin::Conduct;
-use crate::text::listed;
 
 pub type Handler = fn(&mut Machine, &Args);
 
@@ -12,8 +11,6 @@ pub type Handler = fn(&mut Machine, &Args);
 pub struct Program {
     pub names: &'static str,
     pub examples: &'static [Example],
-    /// A bit for each name, so that looking one up passes over most rows without reading them.
-    sieve: u64,
     pub(super) style: Style,
     pub(super) options: [&'static [Opt]; 2],
     /// Tried in order. If none fits and there is no `otherwise`, it is judged as a program that is not listed.
@@ -77,30 +74,10 @@ pub const fn pass(command: &'static str) -> Example {
     Example { command, rule: None }
 }
 
-const fn sieve(names: &str) -> u64 {
-    let (bytes, mut at, mut hash, mut bits) = (names.as_bytes(), 0, 0_u32, 0);
-    while at <= bytes.len() {
-        if at == bytes.len() || bytes[at] == b' ' {
-            bits |= 1 << (hash % 61);
-            hash = 0;
-        } else {
-            hash = hash.wrapping_mul(31).wrapping_add(bytes[at] as u32);
-        }
-        at += 1;
-    }
-    bits
-}
-
-pub fn find(tables: &[&'static [Program]], name: &str) -> Option<&'static Program> {
-    let bit = sieve(name);
-    tables.iter().copied().flatten().find(|row| row.sieve & bit != 0 && listed(row.names, name))
-}
-
 pub const fn program(names: &'static str) -> Program {
     Program {
         names,
         examples: &[],
-        sieve: sieve(names),
         style: Style::Flags,
         options: [&[], &[]],
         cases: &[],
@@ -145,6 +122,10 @@ impl Program {
 
     pub const fn against(self, context: &'static Context) -> Self {
         Self { context: Some(context), ..self }
+    }
+
+    pub const fn leaves_files(self) -> Self {
+        Self { conduct: Conduct::LeavesFiles, ..self }
     }
 
     pub const fn modelled(self) -> Self {
@@ -211,6 +192,10 @@ impl Case {
 
     pub const fn options(self, options: &'static [Opt]) -> Self {
         Self { options, ..self }
+    }
+
+    pub const fn leaves_files(self) -> Self {
+        Self { conduct: Some(Conduct::LeavesFiles), ..self }
     }
 
     pub const fn only_reads(self) -> Self {

@@ -72,6 +72,11 @@ fn skips_confirmation(machine: &Machine, args: &Args) -> bool {
 }
 
 pub fn judge(machine: &mut Machine, args: &Args) {
+    if args.operands().iter().any(|operand| operand.taint.needs_rounds)
+        && (skips_confirmation(machine, args) || target::stage(machine, args) == Some(Stage::Production))
+    {
+        machine.want_items(args.operands());
+    }
     let verbs = verbs(machine, args);
     let destroys = says(&verbs, DESTROYING)
         || has_option(args, |name| {

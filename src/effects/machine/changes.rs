@@ -205,10 +205,10 @@ impl Machine<'_> {
     }
 
     fn possible_targets(&mut self, directory: PathBuf, start: &str) -> Vec<PathBuf> {
-        let Ok(entries) = self.workspace.list(&directory) else { return vec![directory] };
+        let Ok(entries) = self.list_disk(&directory) else { return vec![directory] };
         self.spend(entries.len());
-        let named = entries.into_iter().filter(|entry| entry.name.as_encoded_bytes().starts_with(start.as_bytes()));
-        named.map(|entry| directory.join(entry.name)).collect()
+        let named = entries.iter().filter(|entry| entry.name.as_encoded_bytes().starts_with(start.as_bytes()));
+        named.map(|entry| directory.join(&entry.name)).collect()
     }
 
     pub(super) fn is_device(&mut self, path: &Path, verb: Verb) -> bool {

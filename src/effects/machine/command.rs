@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use super::scope::{Jump, Status};
+use super::scope::{Function, Jump, Status};
 use super::{Machine, builtins};
 use crate::effects::origin::{Conduct, Step};
 use crate::effects::value::Value;
-use crate::effects::{Hazard, Kind, Run};
+use crate::effects::{Hazard, Kind, Place, Run};
 use crate::shell::{Assignment, Open, Redirect, Target, Word};
 
 impl Machine<'_> {
@@ -119,7 +119,7 @@ impl Machine<'_> {
     }
 
     fn call_function(&mut self, words: &[Value]) -> bool {
-        let Some(body) = self.scope.functions.get(&*words[0]).cloned() else { return false };
+        let Some(Function { body, file }) = self.scope.functions.get(&*words[0]).cloned() else { return false };
         // A function that calls itself is followed one level down, which shows what it can do.
         if self.callers.iter().filter(|caller| **caller == *words[0]).count() < 2 {
             let name = self.scope.arguments.first().cloned().unwrap_or_else(Value::unknown);
@@ -129,7 +129,11 @@ impl Machine<'_> {
                 std::mem::take(&mut self.scope.hidden),
             );
             self.callers.push(words[0].to_string());
-            self.command(&body);
+            // Its lines are those of the script that defines it.
+            match file.filter(|file| self.origin.script().is_some_and(|running| running != file)) {
+                Some(file) => self.through(Step::File(file, Place::Line(body.line)), |machine| machine.command(&body)),
+                None => self.command(&body),
+            }
             self.callers.pop();
             self.land(Jump::Return);
             for scope in self.all_scopes() {

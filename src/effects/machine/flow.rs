@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::scope::{Jump, Scope, Status};
+use super::scope::{Function, Jump, Scope, Status};
 use super::{Machine, glob};
 use crate::effects::Hazard;
 use crate::effects::value::Value;
@@ -207,7 +207,8 @@ impl Machine<'_> {
                 } else {
                     0
                 });
-                Rc::make_mut(&mut self.scope.functions).insert(name.clone(), Rc::clone(body));
+                let function = Function { body: Rc::clone(body), file: self.origin.script().cloned() };
+                Rc::make_mut(&mut self.scope.functions).insert(name.as_str().into(), function);
             }
         }
     }

@@ -1,6 +1,8 @@
 //! Shell patterns, and expanding them against the files as the call has left them so far.
 
-use super::Machine;
+use std::cell::Cell;
+
+use super::{Machine, limits};
 use crate::effects::value::{Depth, HOLE, Value};
 use crate::shell::Dialect;
 use crate::workspace::files::{FileKind, TooMany};
@@ -154,15 +156,22 @@ impl Machine<'_> {
         }
         // `**` goes down as it does in zsh, which is what agents' shells are on macOS.
         let descends = component == "**" && !separator.is_empty();
-        let mut found = Vec::new();
+        let shows_hidden = component.starts_with('.') || self.scope.options.globs_hidden_files;
+        let (mut found, cost) = (Vec::new(), component.len() / 64);
         directories.reverse();
         while let Some(directory) = directories.pop() {
-            for (name, kind) in self.entries(&Value::from(if directory.is_empty() { "." } else { &directory }))? {
-                let is_visible =
-                    !name.starts_with('.') || component.starts_with('.') || self.scope.options.globs_hidden_files;
-                if !self.spend(component.len() / 64) || !is_visible || !matches(component, &name) {
-                    continue;
-                }
+            let (place, seen) = (Value::from(if directory.is_empty() { "." } else { &directory }), Cell::new(0));
+            let is_match = |name: &str| {
+                seen.set(seen.get() + 1);
+                seen.get() * cost < limits::STEPS
+                    && (shows_hidden || !name.starts_with('.'))
+                    && matches(component, name)
+            };
+            let matching = self.entries_where(&place, is_match)?;
+            if !self.spend(seen.get() * cost) {
+                break;
+            }
+            for (name, kind) in matching {
                 let path = [&directory, &*name, separator].concat();
                 match (descends, kind) {
                     (true, FileKind::Directory) => directories.push(path),

@@ -1,6 +1,8 @@
 //! From a value to the file that it names, here or on another machine, and looking at that file.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -8,7 +10,7 @@ use super::Machine;
 use super::overlay::Node;
 use crate::effects::Location;
 use crate::effects::value::{HOLE, Value, shown};
-use crate::workspace::files::{FileKind, TooMany};
+use crate::workspace::files::{Entry, FileKind, TooMany};
 use crate::workspace::{Last, normalised};
 
 pub enum Located {
@@ -117,13 +119,28 @@ impl Machine<'_> {
 
     /// The names in a directory, sorted.
     pub fn entries(&mut self, directory: &Value) -> Result<Vec<(Value, FileKind)>, TooMany> {
+        self.entries_where(directory, |_| true)
+    }
+
+    pub(super) fn entries_where(
+        &mut self,
+        directory: &Value,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<Vec<(Value, FileKind)>, TooMany> {
         let Some(path) = self.place(directory) else { return Ok(Vec::new()) };
-        let listed = self.overlay.get(&path).mirrors.map(|disk| self.workspace.list(&disk)).transpose()?;
-        let mut entries: BTreeMap<_, _> =
-            listed.into_iter().flatten().map(|entry| (entry.name, Some(entry.kind))).collect();
-        let made = self.overlay.below(&path).filter(|(inner, _)| inner.parent() == Some(&path));
-        entries.extend(made.filter_map(|(inner, node)| Some((inner.file_name()?.to_owned(), node.kind))));
-        self.spend(1 + entries.len() / 4);
-        Ok(entries.into_iter().filter_map(|(name, kind)| Some((Path::new(&name).into(), kind?))).collect())
+        let listed = self.overlay.get(&path).mirrors.map(|disk| self.list_disk(&disk)).transpose()?.unwrap_or_default();
+        let on_disk = listed.iter().map(|entry| (&*entry.name, Some(entry.kind)));
+        let (start, mut seen) = (path.join("").as_os_str().len(), 0);
+        let made = self.overlay.below(&path).map(|(inner, node)| (&inner.as_os_str().as_bytes()[start..], node.kind));
+        let all = on_disk.chain(made.map(|(name, kind)| (OsStr::from_bytes(name), kind))).inspect(|_| seen += 1);
+        let is_entry = |name: &OsStr| !name.as_bytes().contains(&b'/') && is_wanted(&name.to_string_lossy());
+        let entries: BTreeMap<_, _> = all.filter(|(name, _)| is_entry(name)).collect();
+        let entries = entries.into_iter().filter_map(|(name, kind)| Some((Path::new(name).into(), kind?))).collect();
+        self.spend(1 + seen / 4);
+        Ok(entries)
+    }
+
+    pub(super) fn list_disk(&mut self, directory: &Path) -> Result<Rc<[Entry]>, TooMany> {
+        self.listings.entry(directory.into()).or_insert_with(|| self.workspace.list(directory)).clone()
     }
 }

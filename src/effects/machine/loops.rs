@@ -1,16 +1,30 @@
 //! Loops: item by item where the items are known, and otherwise until nothing more can be learnt.
 
 use std::path::Path;
+use std::rc::Rc;
 
 use super::Machine;
 use super::flow::Odds;
 use super::scope::{Jump, Status};
-use crate::effects::Kind;
-use crate::effects::value::{Depth, Value};
+use crate::effects::stage::Stage;
+use crate::effects::value::Value;
+use crate::effects::{Effect, Kind, Verb};
 use crate::shell::{List, Word};
 use crate::workspace::has_secret_name;
 
 const MAX_PLAIN_ROUNDS: usize = 4;
+
+/// How the rounds of a script's long loops are taken.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Rounds {
+    Each,
+    /// As one, where that will do.
+    Lazy,
+    /// One is being tried.
+    OnTrial,
+    /// Something in it depends on its item, so the rest of it is not worth doing.
+    Refuted,
+}
 
 impl Machine<'_> {
     pub(super) fn in_loop(&mut self, work: impl FnOnce(&mut Self)) {
@@ -30,8 +44,8 @@ impl Machine<'_> {
             Some(items) => self.expand(items),
             None => self.scope.arguments.iter().skip(1).cloned().collect(),
         };
-        if self.puts_off(&items) {
-            return self.round_for_all(names, &items, body);
+        if self.puts_off(&items) && self.round_for_all(names, &items, body) {
+            return;
         }
         for items in items.chunks(names.len()) {
             let round = |machine: &mut Self| machine.round_with(names, items, body);
@@ -46,20 +60,57 @@ impl Machine<'_> {
         self.round(body);
     }
 
-    /// A script's long loops mostly compute and print. They are unrolled only once that turns out to matter.
+    /// A script's long loops mostly compute and print, or do the same whatever their item is.
     fn puts_off(&self, items: &[Value]) -> bool {
-        self.may_hurry()
-            && items.len() > MAX_PLAIN_ROUNDS
-            && !items.iter().any(|item| has_secret_name(Path::new(&**item)))
+        let is_telling = |item: &Value| has_secret_name(Path::new(&**item)) || item.stage() == Some(Stage::Production);
+        self.in_file
+            && matches!(self.rounds, Rounds::Lazy | Rounds::OnTrial)
+            && items.len() > if self.must_hurry() { 1 } else { MAX_PLAIN_ROUNDS }
+            && !items.iter().any(is_telling)
     }
 
-    /// One round that stands for all of them. If it changes anything, or anything depends on its item, each is wanted.
-    fn round_for_all(&mut self, names: &[String], items: &[Value], body: &List) {
-        let any = items.iter().fold(Value::unknown(), |any, item| any.tainted(&item.taint)).needing(Depth::Rounds);
-        let (items, start) = (vec![any.clone(); names.len()], self.effects.list.len());
+    /// Tries one round that stands for all of them, and says whether that will do. If not, it leaves no trace.
+    fn round_for_all(&mut self, names: &[String], items: &[Value], body: &List) -> bool {
+        let mut any = items.iter().fold(Value::unknown(), |any, item| any.tainted(&item.taint));
+        any.taint.needs_rounds = true;
+        let (items, before, outer) = (vec![any; names.len()], self.checkpoint(), self.rounds);
+        let (scopes, output) = ((self.scope.clone(), self.forks.clone()), self.streams.output.clone());
+        let (effects, images) = (self.effects.list.len(), self.effects.images.len());
+        self.rounds = Rounds::OnTrial;
         self.each(|machine| machine.repeat(|machine| machine.round_with(names, &items, body)));
-        if self.effects.list[start..].iter().any(|effect| !matches!(effect.kind, Kind::Run(_) | Kind::Read(_))) {
-            self.want(&any);
+        // A change asks for its path itself. But one that destroys may be under a condition that no item meets.
+        let is_plain = |effect: &Effect| match &effect.kind {
+            Kind::Change(change) => {
+                change.verb == Verb::Edit || change.at_stake.as_ref().is_none_or(|path| self.workspace.is_scratch(path))
+            }
+            kind => matches!(kind, Kind::Run(_) | Kind::Read(_)),
+        };
+        let will_do = self.rounds == Rounds::OnTrial
+            && self.effects.images.len() == images
+            && self.effects.list[effects..].iter().all(is_plain);
+        self.rounds = outer;
+        if will_do || self.steps_left == 0 {
+            return true;
+        }
+        self.go_back_to(before);
+        ((self.scope, self.forks), self.streams.output) = (scopes, output);
+        self.effects.list.truncate(effects);
+        self.effects.images.truncate(images);
+        false
+    }
+
+    /// Says that it matters which of a loop's items these words hold, if they hold any.
+    pub fn want_items(&mut self, words: &[Value]) {
+        if let Some(word) = words.iter().find(|word| word.taint.needs_rounds) {
+            self.want(word);
+        }
+    }
+
+    /// Something depends on an item of the loop that is on trial, or on what an earlier one worked out.
+    pub(super) fn want_rounds(&mut self) {
+        match self.rounds {
+            Rounds::OnTrial | Rounds::Refuted => self.rounds = Rounds::Refuted,
+            Rounds::Each | Rounds::Lazy => self.wanted.has_all_rounds = true,
         }
     }
 
@@ -93,9 +144,9 @@ impl Machine<'_> {
         let before = self.scope.clone();
         let mut scopes = self.attempt(Odds::Maybe, &round);
         for scope in scopes.iter().filter(|scope| scope.jump.is_none()) {
-            self.scope.widen(scope, Depth::default());
+            self.scope.widen(scope);
         }
-        let changed = |(name, value): (&String, _)| self.scope.variables.get(name) != Some(value);
+        let changed = |(name, value): (&Rc<str>, _)| self.scope.variables.get(name) != Some(value);
         if self.scope.cwd != before.cwd
             || self.scope.arguments != before.arguments
             || before.variables.iter().any(changed)

@@ -29,6 +29,8 @@ mod transfer;
 mod unset;
 mod variables;
 
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::rc::Rc;
 
 pub use glob::matches as glob_matches;
@@ -40,11 +42,12 @@ use memory::Memory;
 
 use super::origin::{Conduct, Step};
 use super::stage::Stage;
-use super::value::{Depth, Value};
+use super::value::{Depth, Detail, Value};
 use super::{Effect, Effects, Hazard, Kind, Origin, Run};
 use crate::call::{Call, Tool};
 use crate::shell::Span;
 use crate::workspace::Workspace;
+use crate::workspace::files::{Entry, TooMany};
 
 /// What one call may cost to analyse. They are counts, never times, so that a verdict does not depend on the load.
 pub mod limits {
@@ -53,7 +56,7 @@ pub mod limits {
     /// Commands inside commands: substitutions, functions, wrappers and scripts.
     pub const NESTING: usize = 128;
     pub const BRACE_WORDS: usize = 100_000;
-    pub const FOLLOWED_FILES: usize = 500;
+    pub const FOLLOWED_FILES: usize = 5000;
     /// Python or JavaScript, which costs more to parse than shell does.
     pub const CODE_BYTES: usize = 1 << 20;
 }
@@ -78,8 +81,10 @@ pub struct Machine<'a> {
     /// The other ways that things may stand.
     forks: Vec<scope::Scope>,
     overlay: overlay::Overlay<'a>,
+    listings: BTreeMap<OsString, Result<Rc<[Entry]>, TooMany>>,
     streams: streams::Streams,
-    wanted: Depth,
+    wanted: Detail,
+    rounds: loops::Rounds,
     steps_left: usize,
     nesting: usize,
     /// How many undecided conditions enclose the current command.
@@ -98,13 +103,13 @@ pub struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(call: &'a Call, workspace: &'a Workspace, depth: Depth, programs: Programs) -> Self {
+    pub fn new(call: &'a Call, workspace: &'a Workspace, detail: Detail, programs: Programs) -> Self {
         let mut machine = Self {
             programs,
             is_supposing: false,
             call,
             workspace,
-            depth,
+            depth: detail.depth,
             effects: Effects::default(),
             origin: Origin::default(),
             host: None,
@@ -113,8 +118,10 @@ impl<'a> Machine<'a> {
             scope: scope::Scope::at(call.cwd.as_path().into()),
             forks: Vec::new(),
             overlay: overlay::Overlay::over(workspace),
+            listings: BTreeMap::new(),
             streams: streams::Streams::default(),
-            wanted: Depth::default(),
+            wanted: detail,
+            rounds: if detail.has_all_rounds { loops::Rounds::Each } else { loops::Rounds::Lazy },
             steps_left: limits::STEPS,
             nesting: 0,
             doubt: 0,
@@ -129,8 +136,8 @@ impl<'a> Machine<'a> {
         machine
     }
 
-    /// The call's effects, and the depth that would make them complete.
-    pub fn finish(self) -> (Effects, Depth) {
+    /// The call's effects, and the detail that would make them complete.
+    pub fn finish(self) -> (Effects, Detail) {
         let is_unknown_tool = matches!(self.call.tool, Tool::Mcp { .. }) && self.call.operations.is_empty();
         (Effects { ran_unknown: self.ran_unknown || is_unknown_tool, ..self.effects }, self.wanted)
     }
@@ -205,9 +212,13 @@ impl<'a> Machine<'a> {
         if self.steps_left == 0 {
             return;
         }
-        self.wanted = self.wanted.max(value.taint.needs);
+        let before = self.wanted;
+        self.wanted.depth = self.wanted.depth.max(value.taint.needs);
+        if value.taint.needs_rounds {
+            self.want_rounds();
+        }
         // The deeper analysis replaces this one, so the rest of it is not worth doing.
-        if self.wanted > self.depth && self.depth > Depth::Patterns {
+        if self.wanted != before && self.depth > Depth::Patterns {
             self.steps_left = 0;
         }
     }
@@ -218,7 +229,7 @@ impl<'a> Machine<'a> {
             self.give_up(format!("more than {} steps to work out", limits::STEPS));
         }
         self.steps_left = self.steps_left.saturating_sub(steps);
-        self.steps_left > 0
+        self.steps_left > 0 && self.rounds != loops::Rounds::Refuted
     }
 
     pub fn spend_on(&mut self, text: &str) -> bool {

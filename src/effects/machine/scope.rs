@@ -4,15 +4,13 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::{Machine, limits};
-use crate::effects::value::{Depth, Value};
+use crate::effects::value::Value;
 use crate::shell::{Command, Dialect};
 
 /// Past this many, scopes are merged into one that knows only what they agree on.
 const MAX_SCOPES: usize = 8;
-/// Once a call has taken this many steps, its scripts go on with one scope, until that turns out to lose something.
-const HASTY_STEPS: usize = 4000;
-/// Past this many they do so whatever is lost, as each scope multiplies the work that is left.
-const STEPS_WITH_FORKS: usize = 12_000;
+/// Past this many steps, a call's scripts go on with one scope, as each scope multiplies the work that is left.
+const LEISURELY_STEPS: usize = 12_000;
 
 #[derive(Clone, Default)]
 pub struct Scope {
@@ -20,18 +18,25 @@ pub struct Scope {
     /// What `pushd` has stacked, the latest first.
     pub directories: Rc<[Value]>,
     /// A plain variable is an array of one. One that was unset is empty.
-    pub variables: Rc<BTreeMap<String, Rc<Vec<Value>>>>,
-    pub functions: Rc<BTreeMap<String, Rc<Command>>>,
+    pub variables: Rc<BTreeMap<Rc<str>, Rc<Vec<Value>>>>,
+    pub functions: Rc<BTreeMap<Rc<str>, Function>>,
     /// `$0` and the positional parameters.
     pub arguments: Rc<Vec<Value>>,
     pub traps: Vec<Value>,
     /// The running function's locals, with the values that they hide.
-    pub hidden: Vec<(String, Option<Rc<Vec<Value>>>)>,
+    pub hidden: Vec<(Rc<str>, Option<Rc<Vec<Value>>>)>,
     pub options: Options,
     pub status: Status,
     /// The file that the last command tested for, and the status which means that it is missing.
     pub tested: Option<(Rc<std::path::Path>, bool)>,
     pub jump: Option<Jump>,
+}
+
+#[derive(Clone)]
+pub struct Function {
+    pub body: Rc<Command>,
+    /// The script that defines it.
+    pub file: Option<Rc<std::path::Path>>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -83,20 +88,20 @@ impl Scope {
             && (self.status == Status::Halted) == (other.status == Status::Halted)
     }
 
-    /// Forgets whatever `other` disagrees about. An analysis at the depth `needs` would know it.
-    pub fn widen(&mut self, other: &Self, needs: Depth) {
-        let or = |ours: &Value, theirs: &Value| {
-            if **ours == **theirs { ours.or(theirs) } else { ours.or(theirs).needing(needs) }
-        };
+    /// Forgets whatever `other` disagrees about.
+    pub fn widen(&mut self, other: &Self) {
         let either = |ours: &[Value], theirs: &[Value]| -> Vec<Value> {
             let unknown = Value::unknown();
             let at = |values: &[Value], index: usize| values.get(index).unwrap_or(&unknown).clone();
-            (0..ours.len().max(theirs.len())).map(|index| or(&at(ours, index), &at(theirs, index))).collect()
+            (0..ours.len().max(theirs.len())).map(|index| at(ours, index).or(&at(theirs, index))).collect()
         };
-        self.cwd = or(&self.cwd, &other.cwd);
+        self.cwd = self.cwd.or(&other.cwd);
         self.directories = either(&self.directories, &other.directories).into();
         self.arguments = Rc::new(either(&self.arguments, &other.arguments));
         for (name, theirs) in other.variables.iter() {
+            if self.variables.get(name).is_some_and(|ours| Rc::ptr_eq(ours, theirs)) {
+                continue;
+            }
             // A variable that only one side set keeps that value: the other side has nothing to lose through it.
             let merged =
                 self.variables.get(name).map_or_else(|| Rc::clone(theirs), |ours| Rc::new(either(ours, theirs)));
@@ -104,7 +109,7 @@ impl Scope {
         }
         if !Rc::ptr_eq(&self.functions, &other.functions) {
             Rc::make_mut(&mut self.functions)
-                .extend(other.functions.iter().map(|(name, body)| (name.clone(), Rc::clone(body))));
+                .extend(other.functions.iter().map(|(name, body)| (name.clone(), body.clone())));
         }
         let new_traps: Vec<_> = other.traps.iter().filter(|trap| !self.traps.contains(trap)).cloned().collect();
         self.traps.extend(new_traps);
@@ -113,9 +118,9 @@ impl Scope {
 }
 
 impl Machine<'_> {
-    /// Whether detail may be left out here, for a deeper analysis to fill in if it is wanted.
-    pub(super) fn may_hurry(&self) -> bool {
-        self.in_file && (Depth::Quick..Depth::Rounds).contains(&self.depth)
+    /// Whether this is a script, in a call that has already taken long.
+    pub(super) fn must_hurry(&self) -> bool {
+        self.in_file && limits::STEPS - self.steps_left >= LEISURELY_STEPS
     }
 
     /// Runs `work` once for each scope that is still running.
@@ -155,18 +160,14 @@ impl Machine<'_> {
             scopes.retain(|scope| scope.jump != Some(Jump::Exit));
         }
         let mut kept = Vec::<Scope>::new();
-        let (most, needs) = match limits::STEPS - self.steps_left {
-            HASTY_STEPS.. if self.may_hurry() => (1, Depth::Rounds),
-            STEPS_WITH_FORKS.. if self.in_file => (1, Depth::default()),
-            _ => (MAX_SCOPES, Depth::default()),
-        };
+        let most = if self.must_hurry() { 1 } else { MAX_SCOPES };
         for scope in scopes {
             self.spend(scope.variables.len() / 8);
             let is_full = kept.len() >= most;
             if let Some(same) = kept.iter_mut().find(|kept| kept.is_like(&scope)) {
                 same.status = if same.status == scope.status { same.status } else { Status::Either };
             } else if let Some(nearest) = kept.iter_mut().rfind(|kept| is_full && kept.jump == scope.jump) {
-                nearest.widen(&scope, needs);
+                nearest.widen(&scope);
             } else {
                 kept.push(scope);
             }

@@ -14,7 +14,7 @@ pub struct Streams {
     /// With none, input is whatever the harness gives: nothing, or the agent's typing.
     input: Option<Input>,
     /// With none, output goes to the model.
-    output: Option<Output>,
+    pub(super) output: Option<Output>,
     /// How many times anything has been printed.
     prints: usize,
     /// The first effect of the commands that are running at the same moment as this one.
@@ -28,7 +28,8 @@ struct Input {
     read: usize,
 }
 
-struct Output {
+#[derive(Clone)]
+pub(super) struct Output {
     value: Value,
     /// The doubt outside. Anything printed under more may not really be printed.
     doubt: usize,

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use super::Machine;
+use super::memory::Memory;
+use super::overlay::Overlay;
 use crate::effects::value::{Depth, Value};
 use crate::effects::{Effect, Kind};
 
@@ -16,7 +18,15 @@ fn identity(effect: &Effect) -> (&'static str, Cow<'_, str>) {
     (effect.label(), subject)
 }
 
-impl Machine<'_> {
+/// What commands change outside their own shell.
+pub(super) struct Checkpoint<'a> {
+    overlay: Overlay<'a>,
+    memory: Memory,
+    ran_unknown: bool,
+    input_position: Option<usize>,
+}
+
+impl<'a> Machine<'a> {
     /// Acts on the plain reading, and adds the effects that only the others have. The call goes on from the plain one.
     pub fn read_every_way<T>(&mut self, plain: &T, others: &[T], act: impl Fn(&mut Self, &T)) {
         // A standing grant lists what its command plainly does, and is bound to the command's text.
@@ -34,15 +44,27 @@ impl Machine<'_> {
         self.effects.list.extend(supposed.into_iter().zip(are_new).filter_map(|(effect, new)| new.then_some(effect)));
     }
 
+    pub(super) fn checkpoint(&self) -> Checkpoint<'a> {
+        Checkpoint {
+            overlay: self.overlay.clone(),
+            memory: self.memory.clone(),
+            ran_unknown: self.ran_unknown,
+            input_position: self.input_position(),
+        }
+    }
+
+    pub(super) fn go_back_to(&mut self, Checkpoint { overlay, memory, ran_unknown, input_position }: Checkpoint<'a>) {
+        self.spend(self.overlay.copied_since(&overlay) / 8);
+        (self.overlay, self.memory, self.ran_unknown) = (overlay, memory, ran_unknown);
+        self.rewind_input(input_position);
+    }
+
     fn suppose(&mut self, work: impl FnOnce(&mut Self)) {
-        let (overlay, memory) = (self.overlay.clone(), self.memory.clone());
-        let before = (self.is_supposing, self.ran_unknown, self.scope.status, self.input_position());
+        let (before, was_supposing, status) = (self.checkpoint(), self.is_supposing, self.scope.status);
         self.is_supposing = true;
         let printed = self.capture(|machine| machine.subshell(work));
-        self.spend(self.overlay.copied_since(&overlay) / 8);
-        (self.overlay, self.memory) = (overlay, memory);
-        (self.is_supposing, self.ran_unknown, self.scope.status) = (before.0, before.1, before.2);
-        self.rewind_input(before.3);
+        self.go_back_to(before);
+        (self.is_supposing, self.scope.status) = (was_supposing, status);
         let mut trace = Value::default();
         trace.taint.sources = printed.taint.sources;
         self.pass_on(trace);

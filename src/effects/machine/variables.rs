@@ -10,7 +10,7 @@ use crate::secret_names::names_a_secret;
 use crate::shell::{self, Assignment, Part, Word};
 use crate::text::listed;
 
-type Hidden = (String, Option<Rc<Vec<Value>>>);
+type Hidden = (Rc<str>, Option<Rc<Vec<Value>>>);
 
 /// Where the `[key]=` in front of an array's element ends.
 fn key_end(element: &str) -> Option<usize> {
@@ -88,7 +88,7 @@ impl Machine<'_> {
 
     /// The variables that the call has set.
     pub fn assignments(&self) -> impl Iterator<Item = (&str, &Value)> {
-        self.scope.variables.iter().filter_map(|(name, values)| Some((name.as_str(), values.first()?)))
+        self.scope.variables.iter().filter_map(|(name, values)| Some((&**name, values.first()?)))
     }
 
     /// What `env` would print.

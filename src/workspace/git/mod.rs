@@ -63,6 +63,13 @@ pub enum Overlooked {
     Any,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Content {
+    OnDisk,
+    /// With the line endings that git would store.
+    Converted,
+}
+
 /// Which part of a work tree a question is about.
 #[derive(Clone, Copy)]
 pub enum Scope<'a> {
@@ -120,17 +127,20 @@ impl Git {
         let mut hidden = scope.narrow(hidden.filter_map(entry), |(path, _)| path);
         // A sparse checkout leaves its other files out.
         hidden.retain(|(path, _)| super::files::kind(path) == Some(super::files::FileKind::File));
-        let ids = self.ids(repository, hidden.iter().map(|(path, _)| path.as_path()))?;
-        let differing = hidden.into_iter().zip(ids).filter(|((_, staged), id)| staged != id);
-        // What differs only in its line endings is no edit.
-        Ok(differing.map(|((path, _), _)| path).filter(|path| !self.matches_head(path)).collect())
+        // What differs only in line endings that git converts is no edit.
+        for content in [Content::OnDisk, Content::Converted] {
+            let mut ids = self.ids(repository, hidden.iter().map(|(path, _)| path.as_path()), content)?.into_iter();
+            hidden.retain(|(_, staged)| ids.next().as_ref() != Some(staged));
+        }
+        Ok(hidden.into_iter().map(|(path, _)| path).collect())
     }
 
-    /// The id that git gives each file's content, as it stands on disk.
+    /// The id that git gives each file's content.
     pub fn ids<'p>(
         &self,
         repository: &Repository,
         files: impl Iterator<Item = &'p Path>,
+        content: Content,
     ) -> Result<Vec<String>, NoAnswer> {
         let mut input = Vec::new();
         for file in files {
@@ -146,7 +156,12 @@ impl Git {
         if input.is_empty() {
             return Ok(Vec::new());
         }
-        Ok(lines_of(&self.pipe(repository, &["hash-object", "--no-filters", "--stdin-paths"], &input)?))
+        let mut command = match content {
+            Content::OnDisk => self.command(repository, &repository.root)?,
+            Content::Converted => self.without_filters(repository, &repository.root)?,
+        };
+        command.args(["hash-object", "--stdin-paths"]).args((content == Content::OnDisk).then_some("--no-filters"));
+        Ok(lines_of(&self.run(repository, &mut command, &input, &[0])?.stdout))
     }
 
     /// Whether `file` has the content that `HEAD` gives it.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::{Git, NoAnswer, Repository, Scope, lines_of, records};
+use super::{Content, Git, NoAnswer, Repository, Scope, lines_of, records};
 
 /// Larger files, and more of them, are taken for unsaved without being hashed.
 const MAX_HASHED_BYTES: u64 = 64 << 20;
@@ -99,7 +99,7 @@ impl Git {
         };
         let files: Vec<_> = files.iter().take(MAX_HASHED_FILES).filter(|file| fits(file)).collect();
         let find = || -> Result<BTreeSet<PathBuf>, NoAnswer> {
-            let ids = self.ids(repository, files.iter().map(|file| file.as_path()))?;
+            let ids = self.ids(repository, files.iter().map(|file| file.as_path()), Content::OnDisk)?;
             let stored = self.blobs(repository, &ids.into_iter().map(String::into_bytes).collect::<Vec<_>>())?;
             if stored.iter().all(Option::is_none) {
                 return Ok(BTreeSet::new());

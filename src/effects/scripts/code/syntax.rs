@@ -179,7 +179,7 @@ impl<'t> Evaluator<'t> {
                 _ => text.push_str(&unescape(self.spelling(part))),
             }
         }
-        if machine.spend_on(&text) { text.needing(self.source.taint.needs) } else { Value::unknown() }
+        if machine.spend_on(&text) { text.needing_as(&self.source.taint) } else { Value::unknown() }
     }
 
     fn binary(&mut self, machine: &mut Machine, node: Node<'t>) -> Datum<'t> {
