@@ -8,7 +8,10 @@
 #[path = "../tests/owner/server.rs"]
 mod server;
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::ops::Range;
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
@@ -22,31 +25,73 @@ const CYCLES_PER_SESSION: usize = 5;
 const LEAST_CYCLES_A_SECOND: f64 = 5000.0;
 const MOST_MEGABYTES: f64 = 100.0;
 
-/// Runs the numbered cycles from every agent at once, and gives how long each took, sorted.
-fn drive(agents: &[Client], owner: &Client, cycles: std::ops::Range<usize>) -> Vec<Duration> {
-    let next = AtomicUsize::new(cycles.start);
-    let work = |agent: &Client| {
-        // A copy of a client shares its socket, so each thread holds one connection.
-        let mut as_owner = agent.clone();
-        as_owner.headers.clone_from(&owner.headers);
-        let sessions = std::iter::repeat_with(|| next.fetch_add(CYCLES_PER_SESSION, Ordering::Relaxed));
-        let numbers =
-            sessions.take_while(|first| *first < cycles.end).flat_map(|first| first..first + CYCLES_PER_SESSION);
-        let timed = numbers.map(|number| {
-            let files = [1, 2, 3].map(|quarter| format!("reports/{number}/q{quarter}.csv"));
-            let asked = question(&(number / CYCLES_PER_SESSION).to_string(), &files.each_ref().map(String::as_str));
+/// One open connection. The tests' client would take about as much of the machine as the server does.
+struct Line {
+    socket: BufReader<TcpStream>,
+    answer: String,
+}
+
+impl Line {
+    fn to(server: &Server) -> Self {
+        let socket = TcpStream::connect(server.url.trim_start_matches("http://")).unwrap();
+        Self { socket: BufReader::new(socket), answer: String::new() }
+    }
+
+    fn post(&mut self, token: &str, path: &str, body: &str) -> &str {
+        let (head, length) = (format!("POST /api/v1/{path} HTTP/1.1\r\nhost: localhost"), body.len());
+        let call = format!("{head}\r\nauthorization: Bearer {token}\r\ncontent-length: {length}\r\n\r\n{body}");
+        self.socket.get_mut().write_all(call.as_bytes()).unwrap();
+        self.answer.clear();
+        while !self.answer.ends_with("\r\n\r\n") {
+            assert!(self.socket.read_line(&mut self.answer).unwrap() > 0, "the server hung up");
+        }
+        assert!(self.answer.starts_with("HTTP/1.1 200"), "{}", self.answer);
+        let length = between(&self.answer, "content-length: ", '\r').parse().unwrap();
+        self.answer.clear();
+        (&mut self.socket).take(length).read_to_string(&mut self.answer).unwrap();
+        &self.answer
+    }
+
+    /// Files, grants and spends one request.
+    fn cycle(&mut self, agent: &str, owner: &str, question: &str) {
+        let paused = self.post(agent, "agent/ask", question);
+        let [id, session] = [r#""id":""#, r#""session":""#].map(|key| between(paused, key, '"').to_owned());
+        let grant = format!(r#"{{"harness":"codex","sessionId":"{session}","action":"grant","reason":"Checked"}}"#);
+        self.post(owner, &format!("consents/{id}/decision"), &grant);
+        let passed = format!(r#"{{"Pass":{{"request":"{id}","is_redelivery":false}}}}"#);
+        assert_eq!(self.post(agent, "agent/ask", question), passed);
+    }
+}
+
+fn between<'a>(text: &'a str, start: &str, end: char) -> &'a str {
+    text.split_once(start).and_then(|(_, rest)| rest.split_once(end)).unwrap().0
+}
+
+/// Runs the numbered cycles from every agent at once. Gives how long each took, sorted, and how long all did.
+fn drive(server: &Server, agents: &[String], owner: &str, cycles: Range<usize>) -> (Vec<Duration>, Duration) {
+    let ask = |number: usize| {
+        let files = [1, 2, 3].map(|quarter| format!("reports/{number}/q{quarter}.csv"));
+        question(&(number / CYCLES_PER_SESSION).to_string(), &files.each_ref().map(String::as_str)).to_string()
+    };
+    let questions: Vec<_> = cycles.map(ask).collect();
+    let sessions = Mutex::new(questions.chunks(CYCLES_PER_SESSION));
+    let work = |agent: &str| {
+        let mut line = Line::to(server);
+        let timed = std::iter::from_fn(|| sessions.lock().unwrap().next()).flatten().map(|question| {
             let start = Instant::now();
-            agent.cycle(&as_owner, &asked, |_| {}).unwrap();
+            line.cycle(agent, owner, question);
             start.elapsed()
         });
         timed.collect::<Vec<_>>()
     };
+    let start = Instant::now();
     let mut times: Vec<_> = thread::scope(|scope| {
         let workers: Vec<_> = agents.iter().map(|agent| scope.spawn(|| work(agent))).collect();
         workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
     });
+    let whole = start.elapsed();
     times.sort_unstable();
-    times
+    (times, whole)
 }
 
 /// Has that many calls wait for an answer, as a hook does, for as long as the server runs.
@@ -73,14 +118,13 @@ fn main() {
     }
     // One owner makes every decision, far faster than the default limit lets a token.
     let server = Server::start(&["--rate-limit", "1000000"]);
-    let agents: Vec<_> = (0..CONNECTIONS).map(|number| server.client("agent", &format!("runner-{number}"))).collect();
-    let owner = server.client("owner", "on-call");
-    println!("stored requests  {}", drive(&agents, &owner, 0..STORED).len());
+    let agents: Vec<_> = (0..CONNECTIONS).map(|number| server.token("agent", &format!("runner-{number}"))).collect();
+    let owner = server.token("owner", "on-call");
+    println!("stored requests  {}", drive(&server, &agents, &owner, 0..STORED).0.len());
     hold(&server, HELD);
 
-    let start = Instant::now();
-    let times = drive(&agents, &owner, STORED..STORED + MEASURED);
-    let rate = times.len() as f64 / start.elapsed().as_secs_f64();
+    let (times, whole) = drive(&server, &agents, &owner, STORED..STORED + MEASURED);
+    let rate = times.len() as f64 / whole.as_secs_f64();
     println!(
         "cycles a second  {rate:.0}, over {} cycles from {CONNECTIONS} connections, with {HELD} calls held",
         times.len()
@@ -92,7 +136,7 @@ fn main() {
     );
     for status in ["open", "closed"] {
         let start = Instant::now();
-        let listed = owner.listed(&format!("?status={status}")).len();
+        let listed = Client::new(&server.url, &owner).listed(&format!("?status={status}")).len();
         println!("list {status:11} {listed} requests in {:.1?}", start.elapsed());
     }
     let (memory, file) = (peak_megabytes(&server), server.data.path().join("allowit.db").metadata().unwrap());

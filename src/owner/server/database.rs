@@ -1,14 +1,15 @@
 //! The SQLite file, and the one thread that changes it.
 //!
-//! Jobs that arrive together share a transaction, and so one flush to disk. None is answered before that flush.
+//! Jobs that arrive together share a transaction. A second thread flushes it to disk while the next one is under way,
+//! and no job is answered before that flush, not even one that only reads.
 
-use std::fs::{DirBuilder, OpenOptions};
+use std::fs::{DirBuilder, File, OpenOptions};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::Path;
-use std::sync::mpsc;
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::{self, JoinHandle};
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use chrono::{DateTime, Utc};
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Connection, ToSql, TransactionBehavior};
@@ -19,15 +20,18 @@ use tokio::sync::oneshot;
 use crate::refusal::{Handled, Refusal};
 
 const FILE: &str = "allowit.db";
+/// SQLite's write-ahead log. It holds no locks, so a second descriptor does no harm.
+const LOG: &str = "allowit.db-wal";
 /// A released migration never changes. `user_version` counts those that a database has had.
 const MIGRATIONS: [&str; 2] = [include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
-const MAX_BATCH: usize = 256;
+/// Small enough that one batch's answers go out while the next is worked on.
+const MAX_BATCH: usize = 32;
 
-/// Does its work, and gives back whether to keep the changes, and how to answer once they are on disk.
-type Job = Box<dyn FnOnce(&Connection) -> (bool, Reply) + Send>;
-type Reply = Box<dyn FnOnce()>;
+/// Does its work, and gives back why it refused, if it did, and how to answer once its batch is on disk.
+type Job = Box<dyn FnOnce(&Connection) -> (Option<String>, Reply) + Send>;
+type Reply = Box<dyn FnOnce() + Send>;
 
-pub struct Database(mpsc::Sender<Job>);
+pub struct Database(Sender<Job>);
 
 /// A value in a column, as JSON text.
 pub struct Encoded<T>(pub T);
@@ -43,7 +47,7 @@ pub fn open(data: &Path) -> anyhow::Result<Connection> {
         let mut db = Connection::open(&path)?;
         db.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;
-             PRAGMA cache_size = -16000; PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 4000;",
+             PRAGMA cache_size = -16000; PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 16000;",
         )?;
         db.set_prepared_statement_cache_capacity(64);
         transact(&mut db, migrate)?;
@@ -91,19 +95,21 @@ pub fn back_up(data: &Path, to: &Path) -> anyhow::Result<()> {
 }
 
 impl Database {
-    /// The thread ends when this is dropped.
-    pub fn start(mut db: Connection) -> (Self, JoinHandle<()>) {
+    /// The threads end when this is dropped.
+    pub fn start(data: &Path) -> anyhow::Result<(Self, JoinHandle<()>)> {
+        let db = open(data)?;
+        // At this level a commit is all in the log, and only the log's flush is left out.
+        db.pragma_update(None, "synchronous", "NORMAL")?;
+        let log = File::open(data.join(LOG))?;
         let (sender, jobs) = mpsc::channel();
-        let writer = thread::spawn(move || {
-            while let Ok(first) = jobs.recv() {
-                let batch = [first].into_iter().chain(jobs.try_iter()).take(MAX_BATCH);
-                match transact(&mut db, |db| batch.map(|job| attempt(db, job)).collect::<anyhow::Result<Vec<_>>>()) {
-                    Ok(replies) => replies.into_iter().for_each(|reply| reply()),
-                    Err(error) => crate::log(format_args!("The database failed: {error:#}")),
-                }
-            }
+        let threads = thread::spawn(move || {
+            let (committed, replies) = mpsc::channel();
+            thread::scope(|scope| {
+                scope.spawn(|| flush(&log, replies));
+                write(db, &jobs, committed);
+            });
         });
-        (Self(sender), writer)
+        Ok((Self(sender), threads))
     }
 
     /// Runs `work` alone, with the time at which its turn came. If it refuses, it has changed nothing.
@@ -115,21 +121,42 @@ impl Database {
         // A job that cannot be queued or committed is dropped, and its sender with it.
         let _ = self.0.send(Box::new(|db| {
             let result = work(db, Utc::now());
-            (result.is_ok(), Box::new(|| drop(sender.send(result))))
+            (result.as_ref().err().map(|refusal| format!("{refusal:?}")), Box::new(|| drop(sender.send(result))))
         }));
         answer.await.unwrap_or_else(|_| Err(Refusal::Failed(anyhow!("a change could not be stored"))))
     }
 }
 
-fn attempt(db: &Connection, job: Job) -> anyhow::Result<Reply> {
-    let run = |sql| db.prepare_cached(sql)?.execute([]);
-    run("SAVEPOINT job")?;
-    let (is_kept, reply) = job(db);
-    if !is_kept {
-        run("ROLLBACK TO job")?;
+fn write(mut db: Connection, jobs: &Receiver<Job>, committed: Sender<Vec<Reply>>) {
+    while let Ok(first) = jobs.recv() {
+        let batch = [first].into_iter().chain(jobs.try_iter()).take(MAX_BATCH);
+        match transact(&mut db, |db| batch.map(|job| attempt(db, job)).collect()) {
+            Ok(replies) => drop(committed.send(replies)),
+            Err(error) => crate::log(format_args!("The database failed: {error:#}")),
+        }
     }
-    run("RELEASE job")?;
-    Ok(reply)
+}
+
+fn flush(log: &File, committed: Receiver<Vec<Reply>>) {
+    while let Ok(mut replies) = committed.recv() {
+        replies.extend(committed.try_iter().flatten());
+        match log.sync_data() {
+            Ok(()) => replies.into_iter().for_each(|reply| reply()),
+            Err(error) => crate::log(format_args!("The database cannot be flushed: {error}")),
+        }
+    }
+}
+
+/// A savepoint for each job would copy every page that it touches. So a job refuses before it changes anything, and
+/// one that fails halfway takes its batch with it.
+fn attempt(db: &Connection, job: Job) -> anyhow::Result<Reply> {
+    let before = db.total_changes();
+    let (failure, reply) = job(db);
+    match failure {
+        // Some errors make SQLite roll the transaction back by itself.
+        Some(failure) if db.total_changes() != before || db.is_autocommit() => bail!(failure),
+        _ => Ok(reply),
+    }
 }
 
 impl<T: Serialize> ToSql for Encoded<T> {

@@ -40,6 +40,10 @@ use database::Database;
 use holds::Holds;
 use webhook::Webhook;
 
+/// Nearly all that one thread allocates another frees, which the system's allocator is slow at.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const SWEPT_EVERY: Duration = Duration::from_secs(60);
 const LOOKED_OUT_EVERY: Duration = Duration::from_secs(1);
 
@@ -144,7 +148,7 @@ fn serve(data: &Path, options: &Serve) -> anyhow::Result<()> {
     let webhook = Webhook::configured(&options.webhook)?;
     let reader = database::open(data)?;
     let has_owner = tokens::list(&reader)?.iter().any(|token| token.identity.role == Role::Owner);
-    let (database, writer) = Database::start(database::open(data)?);
+    let (database, writer) = Database::start(data)?;
     let doorman = Doorman::new(reader, options.rate_limit);
     let server = Arc::new(Server { database, doorman, holds: Holds::new(), webhook });
     // One thread is enough for HTTP: the database's own thread is the limit.

@@ -104,22 +104,34 @@ pub fn save(
     // Rounded up, so that a row is never due before its book says so.
     let expires_at = request.expires_at.timestamp_millis() + 1;
     let closed_at = (!request.status.is_open()).then(|| now.timestamp_millis());
-    db.prepare_cached(
-        "INSERT INTO requests (id, book, token, expires_at, closed_at, request) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
-         ON CONFLICT (id) DO UPDATE SET expires_at = ?4, closed_at = ?5, request = ?6",
-    )?
-    .execute(params![request.id.0, book.0, token.0, expires_at, closed_at, Encoded(request)])?;
+    let position = match old {
+        None => db
+            .prepare_cached(
+                "INSERT INTO requests (id, book, token, expires_at, closed_at, request) VALUES (?, ?, ?, ?, ?, ?)",
+            )?
+            .insert(params![request.id.0, book.0, token.0, expires_at, closed_at, Encoded(request)])?,
+        Some(_) => {
+            let position = position(db, request.id)?.ok_or(rusqlite::Error::QueryReturnedNoRows)?;
+            db.prepare_cached("UPDATE requests SET expires_at = ?, closed_at = ?, request = ? WHERE position = ?")?
+                .execute(params![expires_at, closed_at, Encoded(request), position])?;
+            position
+        }
+    };
     if old.is_none_or(|old| old.decided != request.decided)
         && let Some(decision) = PastDecision::latest(request)
     {
-        db.prepare_cached("INSERT INTO decisions SELECT position, ? FROM requests WHERE id = ?")?
-            .execute(params![Encoded(decision), request.id.0])?;
+        db.prepare_cached("INSERT INTO decisions VALUES (?, ?)")?.execute(params![position, Encoded(decision)])?;
     }
     if request.status == Status::Denied {
-        db.prepare_cached("INSERT INTO denials SELECT position, token, ?, ? FROM requests WHERE id = ?")?
-            .execute(params![request.question.resource, request.question.action, request.id.0])?;
+        let Question { resource, action, .. } = &request.question;
+        db.prepare_cached("INSERT INTO denials VALUES (?, ?, ?, ?)")?
+            .execute(params![position, token.0, resource, action])?;
     }
     Ok(())
+}
+
+pub fn position(db: &Connection, id: RequestId) -> rusqlite::Result<Option<i64>> {
+    db.prepare_cached("SELECT position FROM requests WHERE id = ?")?.query_row([id.0], |row| row.get(0)).optional()
 }
 
 pub fn count_open(db: &Connection, token: TokenId, now: DateTime<Utc>) -> rusqlite::Result<u32> {
