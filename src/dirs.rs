@@ -43,6 +43,10 @@ pub fn on_path(program: &str) -> Option<PathBuf> {
     std::env::split_paths(&folders).filter(is_users).map(|folder| folder.join(program)).find(|path| is_executable(path))
 }
 
+pub fn is_on_path(folder: &Path) -> bool {
+    std::env::var_os("PATH").is_some_and(|folders| std::env::split_paths(&folders).any(|listed| listed == folder))
+}
+
 pub fn is_executable(path: &Path) -> bool {
     use std::os::unix::fs::PermissionsExt;
     path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)

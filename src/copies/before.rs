@@ -57,11 +57,9 @@ struct Wanted {
 }
 
 fn shredded(effects: &Effects) -> BTreeSet<&Path> {
-    let shredding = effects.list.iter().filter(|effect| effect.origin.commands().any(|run| run.program() == "shred"));
-    shredding
-        .filter(|effect| matches!(effect.kind, Kind::Change(_)))
-        .filter_map(|effect| Some(&*effect.location()?.path))
-        .collect()
+    let changes = effects.list.iter().filter(|effect| matches!(effect.kind, Kind::Change(_)));
+    let shredding = changes.filter(|effect| effect.origin.commands().any(|run| run.program() == "shred"));
+    shredding.filter_map(|effect| Some(&*effect.location()?.path)).collect()
 }
 
 fn namings(change: &Change) -> Vec<(Name, Naming)> {

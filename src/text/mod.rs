@@ -11,7 +11,14 @@ const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '\\'];
 
 /// Whether `word` is in a list written as one string, with spaces between the words.
 pub fn listed(list: &str, word: &str) -> bool {
-    list.len() >= word.len() && list.split_ascii_whitespace().any(|item| item == word)
+    let (list, word) = (list.as_bytes(), word.as_bytes());
+    let is_edge = |byte: Option<&u8>| byte.is_none_or(u8::is_ascii_whitespace);
+    let ends_at = |last: usize| {
+        is_edge(list.get(last + 1)) && list[..=last].strip_suffix(word).is_some_and(|before| is_edge(before.last()))
+    };
+    // This is asked very often, and searching for one byte is many times faster than splitting.
+    word.last().is_some_and(|last| memchr::memchr_iter(*last, list).any(ends_at))
+        && !word.iter().any(u8::is_ascii_whitespace)
 }
 
 /// The lower-case parts of `DB_PASSWORD`, `--api-key` or `clientSecret`.
@@ -107,6 +114,13 @@ pub fn command_line<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_whole_word_is_listed() {
+        let found =
+            ["rm", "rmdir", "é", "", "r", "m", "dir", "rm rmdir", "rm "].map(|word| listed("rm rmdir\né", word));
+        assert_eq!(found, [true, true, true, false, false, false, false, false, false]);
+    }
 
     #[test]
     fn a_chosen_time_is_not_rounded() {

@@ -187,3 +187,17 @@ fn a_function_is_traced_to_the_script_that_defines_it() {
     world.write("job.sh", ". ./lib.sh\ntidy\n");
     world.stops("sh job.sh", "job.sh:2 → lib.sh:4");
 }
+
+#[test]
+fn a_version_managers_shim_is_the_program_that_it_stands_for() {
+    let world = World::new();
+    let shim = world.write("../.pyenv/shims/python3", "#!/bin/sh\nrm -f notes.txt\n");
+    let call = |command: &str| {
+        let path = format!("{}:{}", shim.parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let call = world.call("Bash", json!({"command": command}), json!({}));
+        world.send_with("claude-code", &call, &[("PATH".into(), path)].into())
+    };
+    assert!(!call("~/.pyenv/shims/python3 -V").is_refusal());
+    call("~/.pyenv/shims/python3 -c 'import shutil; shutil.rmtree(\"drafts\")'").says("drafts/idea.md");
+    world.stops("~/.pyenv/shims/python3 -V", "notes.txt");
+}

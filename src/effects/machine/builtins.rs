@@ -184,10 +184,10 @@ impl Machine<'_> {
         }
     }
 
-    /// Prints where programs are. Looking along the path is put off until something runs what was found.
+    /// Prints where programs are. Outside scripts, which mostly go on to run them, looking is put off until something does.
     pub fn which(&mut self, names: &[Value]) {
         for name in names {
-            let found = if self.depth >= Depth::Listings {
+            let found = if self.depth >= Depth::Listings || (self.in_file && self.depth > Depth::Patterns) {
                 crate::dirs::on_path(name).map_or(name.clone(), |path| path.as_path().into())
             } else {
                 Value::unknown().needing(Depth::Listings)

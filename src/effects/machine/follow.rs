@@ -25,7 +25,9 @@ pub struct Script {
 
 pub fn is_installed(path: &Path) -> bool {
     let is_tool = path.file_name().and_then(|name| name.to_str()).is_some_and(|name| listed(TOOL_SCRIPTS, name));
+    // Version managers such as pyenv and asdf put a script in front of each program.
     is_tool
+        || path.parent().is_some_and(|folder| folder.ends_with("shims") && crate::dirs::is_on_path(folder))
         || INSTALLED.iter().any(|folder| path.starts_with(folder))
         || path.ancestors().any(|above| above.ends_with("node_modules") || above.ends_with(".venv"))
 }

@@ -1,11 +1,10 @@
 //! Loops: item by item where the items are known, and otherwise until nothing more can be learnt.
 
 use std::path::Path;
-use std::rc::Rc;
 
 use super::Machine;
 use super::flow::Odds;
-use super::scope::{Jump, Status};
+use super::scope::{Jump, Status, differences};
 use crate::effects::stage::Stage;
 use crate::effects::value::Value;
 use crate::effects::{Effect, Kind, Verb};
@@ -146,10 +145,9 @@ impl Machine<'_> {
         for scope in scopes.iter().filter(|scope| scope.jump.is_none()) {
             self.scope.widen(scope);
         }
-        let changed = |(name, value): (&Rc<str>, _)| self.scope.variables.get(name) != Some(value);
         if self.scope.cwd != before.cwd
             || self.scope.arguments != before.arguments
-            || before.variables.iter().any(changed)
+            || differences(&self.scope.variables, &before.variables).next().is_some()
         {
             scopes.extend(self.attempt(Odds::Maybe, &round));
         }

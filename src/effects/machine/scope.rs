@@ -12,19 +12,22 @@ const MAX_SCOPES: usize = 8;
 /// Past this many steps, a call's scripts go on with one scope, as each scope multiplies the work that is left.
 const LEISURELY_STEPS: usize = 12_000;
 
+type Elements = Rc<Vec<Value>>;
+type Variables = BTreeMap<Rc<str>, Elements>;
+
 #[derive(Clone, Default)]
 pub struct Scope {
     pub cwd: Value,
     /// What `pushd` has stacked, the latest first.
     pub directories: Rc<[Value]>,
     /// A plain variable is an array of one. One that was unset is empty.
-    pub variables: Rc<BTreeMap<Rc<str>, Rc<Vec<Value>>>>,
+    pub variables: Rc<Variables>,
     pub functions: Rc<BTreeMap<Rc<str>, Function>>,
     /// `$0` and the positional parameters.
     pub arguments: Rc<Vec<Value>>,
     pub traps: Vec<Value>,
     /// The running function's locals, with the values that they hide.
-    pub hidden: Vec<(Rc<str>, Option<Rc<Vec<Value>>>)>,
+    pub hidden: Vec<(Rc<str>, Option<Elements>)>,
     pub options: Options,
     pub status: Status,
     /// The file that the last command tested for, and the status which means that it is missing.
@@ -72,6 +75,19 @@ pub enum Jump {
     Exit,
 }
 
+/// Each variable of `theirs` that `ours` lacks or has otherwise, with both values. It goes through them side by side.
+pub(super) fn differences<'v>(
+    ours: &'v Variables,
+    theirs: &'v Variables,
+) -> impl Iterator<Item = (&'v Rc<str>, Option<&'v Elements>, &'v Elements)> {
+    let (is_shared, mut ours) = (std::ptr::eq(ours, theirs), ours.iter().peekable());
+    theirs.iter().take_while(move |_| !is_shared).filter_map(move |(name, theirs)| {
+        while ours.next_if(|(own, _)| *own != name && *own < name).is_some() {}
+        let own = ours.next_if(|(own, _)| *own == name).map(|(_, own)| own);
+        (own != Some(theirs)).then_some((name, own, theirs))
+    })
+}
+
 impl Scope {
     pub fn at(cwd: Value) -> Self {
         Self { cwd, ..Self::default() }
@@ -96,16 +112,17 @@ impl Scope {
             (0..ours.len().max(theirs.len())).map(|index| at(ours, index).or(&at(theirs, index))).collect()
         };
         self.cwd = self.cwd.or(&other.cwd);
-        self.directories = either(&self.directories, &other.directories).into();
-        self.arguments = Rc::new(either(&self.arguments, &other.arguments));
-        for (name, theirs) in other.variables.iter() {
-            if self.variables.get(name).is_some_and(|ours| Rc::ptr_eq(ours, theirs)) {
-                continue;
-            }
+        if self.directories != other.directories {
+            self.directories = either(&self.directories, &other.directories).into();
+        }
+        if self.arguments != other.arguments {
+            self.arguments = Rc::new(either(&self.arguments, &other.arguments));
+        }
+        let ours = Rc::clone(&self.variables);
+        for (name, ours, theirs) in differences(&ours, &other.variables) {
             // A variable that only one side set keeps that value: the other side has nothing to lose through it.
-            let merged =
-                self.variables.get(name).map_or_else(|| Rc::clone(theirs), |ours| Rc::new(either(ours, theirs)));
-            Rc::make_mut(&mut self.variables).insert(name.clone(), merged);
+            let merged = ours.map_or_else(|| Rc::clone(theirs), |ours| Rc::new(either(ours, theirs)));
+            Rc::make_mut(&mut self.variables).insert(Rc::clone(name), merged);
         }
         if !Rc::ptr_eq(&self.functions, &other.functions) {
             Rc::make_mut(&mut self.functions)
@@ -133,8 +150,16 @@ impl Machine<'_> {
         }
         let mut results = Vec::new();
         self.doubt += 1;
-        for scope in self.take_scopes() {
-            self.scope = scope;
+        let mut waiting = self.take_scopes();
+        while !waiting.is_empty() {
+            self.scope = waiting.remove(0);
+            // One command may be all that is left of a script, so there is no waiting for its end to merge them.
+            if self.must_hurry() {
+                let jump = self.scope.jump;
+                for other in waiting.extract_if(.., |other| other.jump == jump) {
+                    self.scope.widen(&other);
+                }
+            }
             if self.scope.jump.is_none() && self.spend(1) {
                 work(self);
             }
