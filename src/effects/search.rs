@@ -29,6 +29,8 @@ pub struct Search {
     pub only: Vec<String>,
     /// Globs for the names of files and directories.
     pub except: Vec<String>,
+    /// Each `grep -v` that its lines go through. `None` if those may not start with their file's name.
+    pub filters: Option<Vec<Matcher>>,
 }
 
 impl PartialEq for Matcher {
@@ -90,6 +92,17 @@ impl Search {
         }
     }
 
+    /// The same search, piped into an inverted one. An anchor would depend on how each line starts and ends.
+    pub fn filtered_by(&self, filter: &Matcher) -> Self {
+        let mut search = self.clone();
+        if let Some(filters) = &mut search.filters
+            && filter.pattern.as_ref().is_some_and(|pattern| !pattern.contains(['^', '$']))
+        {
+            filters.push(filter.clone());
+        }
+        search
+    }
+
     /// Whether it would print a line that may be secret, from a secret file that holds `text`.
     pub fn reveals(&self, text: &str) -> bool {
         let telling: Vec<_> = text.lines().filter(|line| self.shows_neighbours || !is_plain_setting(line)).collect();
@@ -117,6 +130,9 @@ impl Search {
         } else {
             self.only.iter().any(|glob| matches(glob, name))
         };
-        is_wanted && !inside.split('/').any(|name| self.except.iter().any(|glob| matches(glob, name)))
+        let is_filtered_out = |filter: &Matcher| filter.picks(format!("{inside}:").as_bytes()) == Some(false);
+        is_wanted
+            && !self.filters.iter().flatten().any(is_filtered_out)
+            && !inside.split('/').any(|name| self.except.iter().any(|glob| matches(glob, name)))
     }
 }

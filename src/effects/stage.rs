@@ -26,8 +26,13 @@ pub enum Stage {
 impl Stage {
     /// Of an address or a path, each piece is a name, and the most serious counts. Free text names nothing.
     pub fn of(text: &str) -> Option<Self> {
-        if text.len() > 512 || text.contains(char::is_whitespace) {
+        if text.len() > 512 {
             return None;
+        }
+        // A connection string, such as `host=db-prod user=test`, has more in it than the target's name.
+        if text.contains(char::is_whitespace) {
+            let values: Option<Vec<_>> = text.split_whitespace().map(|pair| Some(pair.split_once('=')?.1)).collect();
+            return values?.into_iter().filter_map(Self::of).find(|stage| *stage == Self::Production);
         }
         // Neither the login in an address nor a temp directory says what is there.
         let text = text.split_once("://").map_or(text, |(_, rest)| rest.rsplit('@').next().unwrap_or(rest));

@@ -107,8 +107,12 @@ pub fn spend_or_file(
 }
 
 pub fn rule<'a>(call: &'a Call, caller: &'a Caller, workspace: &'a Workspace) -> anyhow::Result<Ruling<'a>> {
-    let effects = effects::of(call, workspace);
-    let policy = Policy::governing(&call.cwd, &effects, workspace);
+    let mut effects = effects::of(call, workspace);
+    let mut policy = Policy::governing(&call.cwd, &effects, workspace);
+    if effects.has_unlisted_reads && policy.has_rules_on_reading() {
+        effects = effects::with_listings(call, workspace);
+        policy = Policy::governing(&call.cwd, &effects, workspace);
+    }
     let (mut findings, mut at_risk) = policy.judge(call, &effects, true);
     let mut gap = if at_risk.is_empty() { None } else { keeping::earlier_failure(call, caller, workspace) };
     if gap.is_some() {

@@ -32,6 +32,9 @@ impl Shown {
         };
         let mut secrets = Secrets::default();
         effects.secrets.iter().for_each(|value| secrets.learn(value));
+        if let Some(command) = call.command() {
+            secrets.learn_from(command);
+        }
         let hazards = effects.list.iter().filter(|effect| matches!(effect.kind, Kind::Hazard(..)));
         let mut searched = 0;
         for run in hazards.flat_map(|effect| effect.origin.commands()) {

@@ -52,8 +52,12 @@ pub fn secrets(text: &str) -> Vec<Span> {
 }
 
 fn is_token(word: &str) -> bool {
+    is_random(word) && TOKEN_PREFIXES.split_ascii_whitespace().any(|prefix| word.starts_with(prefix))
+}
+
+fn is_random(word: &str) -> bool {
     word.len() >= SHORTEST_TOKEN
-        && TOKEN_PREFIXES.split_ascii_whitespace().any(|prefix| word.starts_with(prefix))
+        && !word.contains('/')
         && word.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase())
         // A name such as `sk-prod-backups-2024` is made of short lower-case words.
         && word.split(['-', '_', '.']).any(|part| part.len() > LONGEST_WORD || part.contains(|c: char| c.is_ascii_uppercase()))
@@ -98,6 +102,11 @@ fn after_name(before: &str, name: &str, after: &str) -> Option<Span> {
     if let Some(value) = after.strip_prefix(" is ").filter(|_| names_a_secret(name)) {
         let span = quoted(value).or_else(|| bare(value, &[',']).filter(|span| !is_word(&value[span.clone()])))?;
         return Some(shifted(span, " is ".len()));
+    }
+    // In a query, a `key` is a credential unless it looks like a name.
+    if before.ends_with(['?', '&']) && name == "key" {
+        let value = after.strip_prefix('=')?;
+        return bare(value, &['&', '#']).filter(|span| is_random(&value[span.clone()])).map(|span| shifted(span, 1));
     }
     let signed = after.trim_start_matches(['\'', '"', '\\', ']', ' ']);
     let spaced = ["=>", ":=", "=", ":"].iter().find_map(|sign| signed.strip_prefix(sign))?;

@@ -121,6 +121,11 @@ impl<'w> Policy<'w> {
         self.layers.iter().filter_map(counted).min().unwrap_or(DEFAULT_EXPIRY)
     }
 
+    pub fn has_rules_on_reading(&self) -> bool {
+        let mut rules = self.layers.iter().flat_map(|layer| &layer.rules);
+        rules.any(|rule| matches!(rule.selector, rule::Selector::Read(_)))
+    }
+
     pub fn approver(&self) -> Approver {
         self.layers.iter().map(|layer| layer.approver).max().unwrap_or_default()
     }

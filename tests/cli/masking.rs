@@ -37,6 +37,7 @@ fn a_secret_is_masked_wherever_a_word_or_a_name_gives_it_away() {
         "curl -su me:Zq8 -fsSLume:Zq8 --user=me:Zq8 -u Zq8: x",
         "curl -H 'Cookie: a=1; b=Zq8' 'https://x/?a=1&access_token=Zq8&b=2'",
         r#"curl -d '{"password": "a Zq8"}' -d "{\"apiKey\":\"Zq8\"}" x"#,
+        "curl 'https://maps.example.com/geocode?q=a&key=Zq8f3a9c1e7b5d2f4a6c8e0'",
         "aws configure set aws_secret_access_key Zq8",
         "cat > a.yml <<E\npassword: Zq8\nDB_PASS=a&(Zq8\nE",
         "python3 -c 'connect(user=\"a\", password=\"Zq8\")'",
@@ -57,6 +58,7 @@ fn names_and_anything_that_runs_stay_visible() {
         "find mysql -path x -print",
         "aws s3 rm s3://b/sk-prod-backups-2024-eu-west-1 s3://b/token=2024/",
         "aws iam delete-access-key --access-key-id AKIAIOSFODNN7EXAMPLE; kubectl delete pvc -l token=blue",
+        "curl -X DELETE 'https://example.com/o?key=backups/2024-01-01/full.tar&b=1' 'https://x/?key=PROJ-12'",
         "mysql -p shop; psql --password shop",
         "aws s3api delete-object --key a/b --secret-id c --next-token d",
         "aws secretsmanager delete-secret --secret-id arn:aws:secretsmanager:a:1:secret:shop",
@@ -126,4 +128,10 @@ fn the_part_of_a_long_command_that_asks_is_shown_and_the_rest_is_counted() {
     reply.says("more characters").says("To read all of it");
     assert!(reply.stdout.len() < 5000);
     world.cli(&["show", &reply.request()]).says("ls dir199\n  X=drafts");
+}
+
+#[test]
+fn check_masks_a_secret_in_the_command_that_pipes_it() {
+    let shown = World::new().cli(&["check", "echo Zq8word | docker login --password-stdin"]);
+    assert!(!shown.says("echo").stdout.contains(SECRET), "{shown:?}");
 }

@@ -33,6 +33,7 @@ fn modify_spares_only_the_files_that_the_session_made() {
 fn push_matches_the_destination() {
     let world = blocking("push = [\"main\", \"release/*\"]");
     expect(&world, "block", &["git push", "git push origin feature:release/1", "git push origin HEAD"]);
+    expect(&world, "block", &["git subtree push --prefix docs origin main"]);
     expect(&world, "ask", &["git push origin \"$BRANCH\""]);
     expect(&world, "pass", &["git push origin feature", "git push origin main:topic", "git push origin \"fix/$ID\""]);
 }
@@ -64,6 +65,8 @@ fn an_operand_that_is_not_known_asks_if_it_may_match() {
 fn read_covers_what_a_search_or_git_would_print() {
     let world = blocking("read = [\"reports/**\"]");
     expect(&world, "block", &["grep -rn 'a,b' .", "rg c,d", "git show HEAD:reports/q1.csv"]);
+    expect(&world, "block", &["git blame reports/q1.csv", "git grep a,b HEAD", "find . -name '*.csv' | xargs grep a"]);
+    expect(&world, "pass", &["git grep a,b HEAD -- src", "find . -name '*.py' | xargs grep a"]);
     expect(&world, "pass", &["rg ANSWER", "rg c,d -g '*.py'", "rg -l c,d"]);
 }
 

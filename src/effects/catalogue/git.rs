@@ -11,7 +11,7 @@ use crate::effects::command::{
 };
 use crate::effects::models::{files, git, grep};
 
-const READ_ONLY: &str = "{status,blame,rev-parse,rev-list,ls-tree,ls-remote,describe,shortlog,for-each-ref,\
+const READ_ONLY: &str = "{status,rev-parse,rev-list,ls-tree,ls-remote,describe,shortlog,for-each-ref,\
             merge-base,check-ignore,show-ref,diff-tree,range-diff,name-rev,help,\
             version,whatchanged,count-objects,cherry}";
 /// The other commands that an alias cannot replace, so that git need not be asked about them.
@@ -82,7 +82,7 @@ const SUBCOMMANDS: &[Case] = &[
     then(READ_ONLY, &subcommand().options(&[OUTPUT]).only_reads().does(Nothing)),
     then("{add,stage}", &gnu(git::staging::ADD).leaves_files().code(git::staging::add)),
     then("commit", &gnu(git::staging::COMMIT).code(git::staging::commit)),
-    then("{show,cat-file}", &subcommand().options(DIFFS).only_reads().code(git::patches::from_history)),
+    then("{show,cat-file,blame,annotate}", &subcommand().options(DIFFS).only_reads().code(git::patches::from_history)),
     then("archive", &subcommand().options(&[value("-o --output").that(Writes)]).code(git::patches::from_history)),
     then(
         "format-patch",
@@ -233,6 +233,13 @@ const SUBCOMMANDS: &[Case] = &[
         &subcommand()
             .options(&[value("-x --exec").that(RunsLine), value("--onto")])
             .cases(&[code("", git::switching::abort).when(&[switch("--abort --skip")])])
+            .does(Nothing),
+    ),
+    then(
+        "subtree",
+        &subcommand()
+            .options(&[value("-P --prefix -m --message -b --branch --onto --annotate")])
+            .cases(&[code("push", git::push::subtree)])
             .does(Nothing),
     ),
     then("lfs", &subcommand().cases(&[risks("migrate {import,export}", FilterHistory)]).does(Nothing)),

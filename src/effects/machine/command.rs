@@ -7,11 +7,12 @@ use super::{Machine, builtins};
 use crate::effects::origin::{Conduct, Step};
 use crate::effects::value::Value;
 use crate::effects::{Hazard, Kind, Place, Run};
-use crate::shell::{Assignment, Open, Redirect, Target, Word};
+use crate::shell::{Assignment, Dialect, Open, Redirect, Target, Word};
 
 impl Machine<'_> {
     pub(super) fn simple(&mut self, assignments: &[Assignment], words: &[Word], redirects: &[Redirect]) {
-        let words = match words.first().and_then(Word::bare) {
+        let is_zsh = self.scope.options.dialect == Dialect::Zsh;
+        let mut words = match words.first().and_then(Word::bare) {
             Some(builtin) if builtins::declares(builtin) => self.declare(builtin, &words[1..]),
             Some("test" | "[") => {
                 self.guard(words);
@@ -23,13 +24,17 @@ impl Machine<'_> {
             self.assign_all(assignments);
             self.scope.status = Status::Succeeded;
             // `$(<file)` is `$(cat file)`. In zsh a bare `<file` prints it too.
-            let prints = self.printed().is_some() || self.scope.options.dialect == crate::shell::Dialect::Zsh;
+            let prints = self.printed().is_some() || is_zsh;
             let copies = prints && matches!(redirects, [Redirect { target: Target::File(Open::Read, _), .. }]);
             return self.redirected(redirects, |machine| {
                 if copies && let Some(text) = machine.input() {
                     machine.print(text);
                 }
             });
+        }
+        // In zsh, `=rm` is the path of `rm`.
+        if let Some(name) = words[0].strip_prefix('=').filter(|name| is_zsh && !name.is_empty()) {
+            words[0] = words[0].with(name);
         }
         let run = Run::new(words, self.local_cwd());
         // Redirections and assignments are the shell's doing, so an exemption for the command does not cover them.

@@ -196,6 +196,10 @@ impl<'a> Machine<'a> {
         }
     }
 
+    pub fn note_unlisted_reads(&mut self) {
+        self.effects.has_unlisted_reads = true;
+    }
+
     pub fn note_unstashed(&mut self, files: Vec<std::path::PathBuf>) {
         self.effects.unstashed.extend(files);
     }

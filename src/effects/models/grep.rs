@@ -9,6 +9,7 @@ use crate::effects::command::{Args, Opt, attached, options, switch, value};
 use crate::effects::machine::{Machine, Status};
 use crate::effects::value::{Depth, HOLE, Source, Value};
 use crate::effects::{Matcher, Search};
+use crate::text::has_wildcard;
 use crate::workspace::files::{self, FileKind};
 use crate::workspace::{has_cache_name, is_secret_directory};
 
@@ -30,7 +31,8 @@ options!(COMMON {
     FIXED = switch("-F --fixed-strings");
     WHOLE_WORD = switch("-w --word-regexp");
     WHOLE_LINE = switch("-x --line-regexp");
-} and value("-m --max-count"), switch("-a --text -I -h -s -z --null"));
+    UNNAMED = switch("-h -I --no-filename --heading --json");
+} and value("-m --max-count"), switch("-a --text -s -z --null"));
 
 options!(GREP {
     RECURSIVE = switch("-r -R --recursive --dereference-recursive");
@@ -49,7 +51,7 @@ options!(RIPGREP {
     IGNORED = switch("--no-ignore --no-ignore-vcs");
     LISTS_ALL = switch("--files");
 } and value("-T --type-not -r --replace -j -M -E -d --max-depth --color --sort"),
-    switch("-S -U -L -N -P -0 --no-heading --json"));
+    switch("-S -U -L -N -P -0 --no-heading"));
 
 pub const EVERYTHING: Opt = switch("-u --unrestricted --no-index --no-exclude-standard");
 
@@ -90,6 +92,10 @@ fn pattern_and_paths<'a>(args: &'a Args) -> (Value, &'a [Value]) {
 
 fn run(machine: &mut Machine, args: &Args, kind: Kind) {
     let (pattern, paths) = pattern_and_paths(args);
+    // Git takes revisions in front of the paths. The work tree stands for what they hold.
+    let is_revision =
+        |word: &&Value| kind == Kind::Git && word.is_known() && !has_wildcard(word) && machine.kind(word).is_none();
+    let paths = &paths[paths.iter().take_while(is_revision).count()..];
     let search = search_of(machine, args, kind, &pattern);
     let descends = kind != Kind::Grep || args.has_any(&[RECURSIVE, ON_DIRECTORIES.is("recurse")]);
     let searches_here = descends && paths.is_empty() && (kind != Kind::Ripgrep || machine.input().is_none());
@@ -100,11 +106,11 @@ fn run(machine: &mut Machine, args: &Args, kind: Kind) {
         return machine.set_status(Status::Either);
     }
     for path in paths {
-        if path.taint.needs == Depth::Listings
-            && machine.depth < Depth::Listings
-            && may_list_a_match(machine, path, &search)
-        {
-            machine.want(path);
+        if path.taint.needs == Depth::Listings && machine.depth < Depth::Listings {
+            match may_list_a_match(machine, path, &search) {
+                true => machine.want(path),
+                false => machine.note_unlisted_reads(),
+            }
         }
     }
     let named: Vec<_> = paths.iter().filter(|path| path.is_known() && !searches_here).cloned().collect();
@@ -159,7 +165,14 @@ fn filtered(machine: &Machine, args: &Args, matcher: &Matcher, text: Value) -> V
         let line = format!("{name}={}", std::env::var(name).unwrap_or_default());
         !args.has(CONTEXT) && matcher.picks(line.as_bytes()) == Some(false)
     };
-    let text = text.without(is_left_out);
+    let mut text = text.without(is_left_out);
+    if args.has(INVERTS) && !args.has(CONTEXT) {
+        for source in &mut text.taint.sources {
+            if let Source::Found(at, search) = &**source {
+                *source = Rc::new(Source::Found(at.clone(), Rc::new(search.filtered_by(matcher))));
+            }
+        }
+    }
     if args.has_any(&[ONLY_MATCH, DECORATES]) || pattern_and_paths(args).1.len() > 1 {
         text.obscured()
     } else if machine.depth < Depth::Listings {
@@ -184,6 +197,7 @@ fn search_of(machine: &Machine, args: &Args, kind: Kind, pattern: &Value) -> Sea
         skips_hidden: kind == Kind::Ripgrep && unrestricted < 2 && !args.has(HIDDEN),
         skips_ignored: if kind == Kind::Grep { is_replaced } else { unrestricted == 0 && !args.has(IGNORED) },
         shows_neighbours: args.has(CONTEXT),
+        filters: (!args.has(UNNAMED)).then(Vec::new),
         only: args.values(INCLUDE).map(|glob| glob.to_string()).collect(),
         except: args.values(EXCLUDE).map(|glob| glob.to_string()).collect(),
     };

@@ -107,6 +107,13 @@ impl Push {
     }
 }
 
+/// What it pushes is split off the history, so it saves no local branch.
+pub fn subtree(machine: &mut Machine, args: &Args) {
+    let kept = machine.memory.in_chain.kept_branches.clone();
+    push(machine, args);
+    machine.memory.in_chain.kept_branches = kept;
+}
+
 pub fn push(machine: &mut Machine, args: &Args) {
     let (push, named) = (Push::of(machine, args), args.operands().get(1..).unwrap_or_default());
     if !args.has(DELETE) {
