@@ -31,7 +31,7 @@ pub fn run(here: &Here) -> Finished {
         }
         let untrusted = layer.loosening().iter().filter(|entry| !layer.trusts(entry, &here.workspace)).count();
         if untrusted > 0 {
-            say(&format!("{file}: {untrusted} of its entries take full effect only once you run `allowit trust`."));
+            say(&format!("{file}: run `allowit trust` for {untrusted} of its entries to take full effect."));
         }
     }
     let root = policy::project_root(&here.cwd, &here.workspace);

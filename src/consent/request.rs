@@ -182,7 +182,7 @@ impl Decided {
 impl Caller {
     /// What names the session among those of every harness.
     pub fn session_key(&self) -> Option<String> {
-        Some(format!("{}:{}", self.harness.as_ref()?, self.session.as_ref()?))
+        Some([self.harness.as_deref()?, self.session.as_deref()?].join(":"))
     }
 }
 

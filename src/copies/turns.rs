@@ -15,7 +15,7 @@ const UNSETTLED: &str = "unsettled";
 
 /// Says whether this agent has a span that nothing has closed, and gives whether that is news.
 fn set_busy(agent: &Agent, is_busy: bool, workspace: &Workspace) -> bool {
-    let flag = format!("busy {}", agent.sub_agent.as_deref().unwrap_or_default());
+    let flag = ["busy", agent.sub_agent.as_deref().unwrap_or_default()].join(" ");
     workspace.session.as_ref().is_some_and(|session| session.set(&flag, is_busy))
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Nothing here lets a call run: only [`admit`] does, by spending an approval of the call as it then stands.
 
+use std::mem::ManuallyDrop;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -101,7 +102,9 @@ pub fn admit_waiting<T>(
     conclude: impl FnOnce(&Ruling, Outcome) -> T,
 ) -> anyhow::Result<T> {
     let Some(wait) = wait else {
-        return admit(call, caller, workspace, &terms).map(|(ruling, outcome)| conclude(&ruling, outcome));
+        let (ruling, outcome) = admit(call, caller, workspace, &terms)?;
+        // The process is about to end, and freeing thousands of effects would only delay that.
+        return Ok(conclude(&ManuallyDrop::new(ruling), outcome));
     };
     let (mut later, mut rests, mut asked) = (None, 0, None);
     loop {

@@ -185,7 +185,7 @@ pub fn pause(pause: &Pause, ruling: &Ruling, reader: Reader, wait: Option<&Wait>
     for rule in frequent
         .iter()
         .filter(can_be_snoozed)
-        .filter(|_| reader != Reader::Terminal && request.question.approver < Approver::Owner)
+        .filter(|_| reader != Reader::Terminal && denial.is_none() && request.question.approver < Approver::Owner)
     {
         out += &format!(
             "This rule has paused this session three times. To only flag it for a while: allowit snooze {rule} \
@@ -280,7 +280,10 @@ pub fn heard(heard: &Heard, workspace: &Workspace) -> String {
     match heard {
         Heard::Decided(requests) => {
             let decided = requests.iter().map(|request| {
-                format!("allowit: request {} is {}.\n\n{}\n", request.id, request.status.name(), whole(request))
+                // After a new denial, the reason for the last one would be taken for this one's.
+                let denied_before = request.denied_before.clone().filter(|_| request.status == Status::Approved);
+                let body = whole(&Request { denied_before, ..request.clone() });
+                format!("allowit: request {} is {}.\n\n{body}\n", request.id, request.status.name())
             });
             let next = match requests.first() {
                 Some(request) if request.status == Status::Approved => {
@@ -301,9 +304,10 @@ pub fn heard(heard: &Heard, workspace: &Workspace) -> String {
             whole(request)
         ),
         Heard::NeedsMore(request) => format!(
-            "allowit: a reply in this chat cannot approve request {0}.\nFrom your own terminal: allowit \
+            "allowit: a reply in this chat cannot approve request {0}{1}.\nFrom your own terminal: allowit \
             approve {0}\n{WAIT}",
-            request.id
+            request.id,
+            if request.held_until.is_some() { ", whose call was held and so has not been shown here" } else { "" }
         ),
         Heard::AlreadyApproved(request) => format!(
             "allowit: nothing is pending. Request {} is already \

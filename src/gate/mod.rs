@@ -130,8 +130,9 @@ impl Ruling<'_> {
         let notes: std::collections::BTreeSet<_> =
             self.verdict.findings().iter().filter_map(|finding| finding.note.clone()).collect();
         let failure = self.workspace.git.failure().filter(|_| !self.verdict.lets_run());
-        let failure =
-            failure.map(|failure| format!("{}, so nothing there counts as saved.", failure.describe(self.workspace)));
+        let failure = failure.map(|failure| {
+            format!("{}, so saved files there may be taken for unsaved.", failure.describe(self.workspace))
+        });
         notes.into_iter().chain(failure).chain(self.outlook()).collect()
     }
 

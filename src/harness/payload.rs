@@ -138,7 +138,7 @@ impl Payload {
     pub fn call_key(&self) -> String {
         let call = given(&self.tool_use_id).or(given(&self.input.call));
         let call = call.unwrap_or_else(|| format!("{:?}{}", self.tool_name, self.tool_input));
-        digest::file_name(format!("{:?}{call}", self.session_id))
+        digest::file_name([self.session_id.as_deref().unwrap_or_default(), &call].join("\0"))
     }
 
     pub(super) fn call_ended(&self) -> Kind {

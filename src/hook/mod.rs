@@ -25,8 +25,8 @@ use crate::workspace::Workspace;
 
 /// How much of a payload that is too large is still read, so that the harness does not see a broken pipe.
 const DRAINED_BYTES: u64 = 512 << 20;
-/// Just under the size that `malloc` maps separately, so that the rest of the call reuses these pages.
-const FIRST_BUFFER_BYTES: usize = 120 << 10;
+/// Enough for most payloads in one read.
+const FIRST_BUFFER_BYTES: usize = 2 << 10;
 const HEARD_A_PROMPT: &str = "prompt";
 
 /// Always exits with 0: to some harnesses, any other status means "run the call".
@@ -70,9 +70,15 @@ fn read_payload(bytes: &mut Vec<u8>) -> io::Result<()> {
     bytes.reserve(FIRST_BUFFER_BYTES);
     io::stdin().lock().take(MAX_PAYLOAD_BYTES as u64 + 1).read_to_end(bytes)?;
     if bytes.len() > MAX_PAYLOAD_BYTES {
-        io::copy(&mut io::stdin().lock().take(DRAINED_BYTES), &mut io::sink())?;
+        drain()?;
     }
     Ok(())
+}
+
+/// Inlined, its buffer would be on every call's stack.
+#[inline(never)]
+fn drain() -> io::Result<u64> {
+    io::copy(&mut io::stdin().lock().take(DRAINED_BYTES), &mut io::sink())
 }
 
 /// Leaves without freeing anything, which would cost more than some calls do.

@@ -72,6 +72,9 @@ fn losing<'a>(judge: &Judge<'a>) -> Vec<Losing<'a>> {
     };
     let (changes, losses): (Vec<_>, Vec<_>) = judge.effects.list.iter().filter_map(at_stake).unzip();
     let mut all = Vec::new();
+    if losses.is_empty() {
+        return all;
+    }
     for ((rule, effect, change), mut lost) in changes.into_iter().zip(judge.workspace.unsaved(&losses)) {
         if let (Ok(lost), false) = (&mut lost, change.spared.is_empty()) {
             let spared: BTreeSet<_> = change.spared.iter().map(|path| path.as_os_str()).collect();
@@ -116,6 +119,9 @@ fn take_regenerated(judge: &Judge, all: &mut [Losing]) -> BTreeSet<PathBuf> {
 /// The hits, and all that should be copied first. With `has_copies` false, no copy can be counted on.
 pub fn find<'a>(judge: &Judge<'a>, has_copies: bool) -> (Vec<(&'static Builtin, Hit<'a>)>, Vec<AtRisk>) {
     let (workspace, mut all) = (judge.workspace, losing(judge));
+    if all.is_empty() {
+        return Default::default();
+    }
     let files: Vec<_> = all.iter().flat_map(|one| one.files.iter().flatten()).map(PathBuf::as_path).collect();
     let own = workspace.history.own(&files, workspace);
     let passes = |file: &Path, change: &Change| match own.get(file) {

@@ -211,3 +211,13 @@ fn a_denial_outweighs_an_approval_from_before_the_targets_changed() {
     world.really("rm more.txt");
     world.stops("rm *.txt", "notes.txt");
 }
+
+#[test]
+fn what_keeps_being_denied_is_not_offered_a_snooze_or_its_old_reason() {
+    let world = World::new();
+    for reason in ["it is my diary", "stash first"] {
+        world.stops("rm notes.txt", "files.unsaved");
+        assert!(!world.say(&format!("deny it, {reason}")).says("is denied").stdout.contains("denied before"));
+    }
+    assert!(!world.stops("rm notes.txt", "stash first").stdout.contains("snooze"));
+}

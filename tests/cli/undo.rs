@@ -285,3 +285,14 @@ fn an_approved_loss_comes_back_whole_with_the_sessions_own_edits() {
 fn blanking_a_short_secret_file_is_news() {
     assert!(World::new().loses("echo API_KEY= > .env").contains("went missing"));
 }
+
+#[test]
+fn a_file_that_is_lost_again_right_after_it_came_back_is_told_of_again() {
+    let world = World::new();
+    for _ in 0..3 {
+        world.say("go");
+        world.does("pytest -q", "rm notes.txt", json!({}));
+        world.ends_turn().says("during `pytest -q`");
+        world.cli(&["undo", "notes.txt"]).exits(0);
+    }
+}
