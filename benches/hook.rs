@@ -1,6 +1,6 @@
 //! Times whole processes, interleaved, beside `true` and any peers.
 //!
-//!     cargo bench --bench hook -- [--rounds N] [--commands FILE.jsonl] [--scale] ['PEER ARGUMENTS…']…
+//!     cargo bench --bench hook -- [--rounds N] [--commands FILE.jsonl] [--scale [PART]] ['PEER ARGUMENTS…']…
 #![allow(clippy::unwrap_used, reason = "a benchmark fails by panicking")]
 
 #[allow(dead_code, reason = "the tests use the rest")]
@@ -24,9 +24,9 @@ struct Options {
     /// JSON Lines with a `command` in each, which are only ever sent as text
     #[arg(long, default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/cases/default-policy.jsonl"))]
     commands: PathBuf,
-    /// Time allowit alone on large inputs, large policies and large state
-    #[arg(long)]
-    scale: bool,
+    /// Time allowit alone on large inputs, large policies and large state, or on one part of that
+    #[arg(long, value_name = "PART", num_args = 0..=1, default_missing_value = "")]
+    scale: Option<String>,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -99,6 +99,11 @@ impl Bench {
             self.row(name, self.rounds, "hook claude-code", &options.peers, payload)
         };
         row("command", &|round| self.shell(&commands[round % commands.len()]));
+        self.row("the end of one", self.rounds, "hook claude-code", &[], |round| {
+            let call = self.shell(&commands[round % commands.len()]);
+            self.world.send("claude-code", &call);
+            call.replace("PreToolUse", "PostToolUse")
+        });
         row("file edit", &|_| self.world.call("Edit", edit.clone(), json!({})));
         row("prompt", &|_| self.world.event("UserPromptSubmit", json!({"prompt": "please fix the failing test"})));
         row("100 KB heredoc", &|_| self.shell(&heredoc));
@@ -204,7 +209,47 @@ impl Bench {
         }
         measure("10,000 sessions and calls");
     }
+
+    /// Each of 20 turns loses 1,000 files of 50 KB, which is as many losses as are kept, and nearly as many bytes.
+    fn full_store(&self) {
+        let world = &self.world;
+        world.cli(&["install", "claude-code"]);
+        for turn in 0..20 {
+            for file in 0..1000 {
+                world.write(&format!("work/{turn}/{file}.txt"), &format!("{turn:02} {file:06}\n").repeat(5000));
+            }
+            world.say("go");
+            world.settle();
+            world.does("report-tool", &format!("rm -r work/{turn}"), json!({}));
+            world.ends_turn().says("went missing");
+        }
+        world.say("go");
+        world.settle();
+        for command in ["status", "log", "undo", "undo --all", "undo work/7/7.txt --to ../back"] {
+            self.row(&format!("full store: {command}"), 5, command, &[], |_| {
+                let _ = std::fs::remove_dir_all(world.home.join("back"));
+                String::new()
+            });
+        }
+        self.hook("full store: unknown program", self.rounds, |_| self.shell("report-tool"));
+        self.hook("full store: rm of an unsaved file", 5, |_| self.shell("rm notes.txt"));
+        self.hook("full store: end of a turn", 5, |_| {
+            world.step("touch new.txt");
+            world.event("Stop", json!({}))
+        });
+    }
 }
+
+type Part = fn(&Bench);
+
+const PARTS: [(&str, Part); 6] = [
+    ("dialects", Bench::dialects),
+    ("input", Bench::large_input),
+    ("policy", Bench::large_policy),
+    ("repository", Bench::large_repository),
+    ("state", Bench::large_state),
+    ("store", Bench::full_store),
+];
 
 fn main() {
     let options = Options::parse();
@@ -212,11 +257,8 @@ fn main() {
         .into_iter()
         .chain(options.peers.iter().map(|peer| peer.split(' ').next().unwrap().rsplit('/').next().unwrap()));
     println!("{:44}{}", "median microseconds", names.map(|name| format!("{name:>19}")).collect::<String>());
-    if !options.scale {
-        return Bench::new(options.rounds).everyday(&options);
-    }
-    for part in [Bench::dialects, Bench::large_input, Bench::large_policy, Bench::large_repository, Bench::large_state]
-    {
+    let Some(chosen) = &options.scale else { return Bench::new(options.rounds).everyday(&options) };
+    for (_, part) in PARTS.iter().filter(|(name, _)| name.starts_with(chosen)) {
         part(&Bench::new(options.rounds));
     }
 }

@@ -97,7 +97,8 @@ impl Report {
         .map(|(error, fix)| Some(Problem::new(format!("{:#}", error?), fix)));
         problems.extend(faults.into_iter().flatten());
         for failure in workspace.git_failures() {
-            let fix = "Mend that until `git status` works there. Until then, saved files there may be taken for unsaved";
+            let fix =
+                "Mend that until `git status` works there. Until then, saved files there may be taken for unsaved";
             problems.push(Problem::new(failure.describe(workspace), fix));
         }
 

@@ -85,6 +85,9 @@ pub fn note(effects: &Effects, workspace: &Workspace) -> anyhow::Result<()> {
     }
     let moves = effects.changes().filter_map(|change| Some((change.moved_from.as_deref()?, &change.at)));
     let moves: Vec<_> = moves.filter(|(_, to)| workspace.looks_disposable(&to.path)).collect();
+    if moves.is_empty() {
+        return Ok(());
+    }
     let sources: Vec<_> = moves.iter().map(|(source, _)| (*source, Loss::Delete)).collect();
     let unsaved = workspace.unsaved(&sources);
     let own =

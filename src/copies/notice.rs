@@ -76,7 +76,8 @@ impl Copies<'_> {
 
     fn then_and_now(&self, path: &Path, version: &Version) -> Option<(Vec<u8>, Vec<u8>)> {
         let read = |path: &Path| files::read_bytes(path, LARGE).ok();
-        Some((read(&self.blobs.path(version.content.as_ref()?))?, read(path)?))
+        let now = read(path)?;
+        Some((read(&self.blobs.path(version.content.as_ref()?))?, now))
     }
 
     /// The replaced files that now hold what the commit does.

@@ -114,7 +114,7 @@ pub(super) fn reply(reply: &Reply) -> String {
         Reply::Notice(text) => json!({"systemMessage": text}),
         // Claude Code shows the human only the first line of a reason, and below it this message.
         Reply::Refusal(text) => json!({
-            "systemMessage": text.split_once("\n").map_or(text.as_str(), |(_, rest)| rest.trim_start_matches('\n')),
+            "systemMessage": text.split_once('\n').map_or(text.as_str(), |(_, rest)| rest.trim_start_matches('\n')),
             "hookSpecificOutput": denial(text),
         }),
         Reply::Answer(text) => json!({
