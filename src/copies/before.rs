@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::background::{self, Job};
 use super::blobs::LARGE;
 use super::calls::{Agent, Call, Naming, TICK};
-use super::journal::{Doom, Line, Recent, Sighting, Standing};
+use super::journal::{Doom, Line, MAX_WATCHED, Recent, Sighting, Standing};
 use super::keeper::{Gap, Keeper, MAX_FILE_BYTES, MAX_LOSS_BYTES, MAX_LOSS_FILES};
 use super::record::Worth;
 use super::version::{Name, Stamp, Time, Version};
@@ -129,7 +129,7 @@ impl<'a> Copies<'a> {
         let shredded = shredded(effects);
         wanted.retain(|path, _| !shredded.contains(&**path));
         let names = call.names.iter().map(|(path, _)| path);
-        let unwatched = names.filter(|path| !recent.watched.contains_key(*path)).cloned().collect();
+        let unwatched = names.filter(|path| !recent.watched.contains_key(*path)).take(MAX_WATCHED).cloned().collect();
         let is_long = recent.added > MAX_ADDED_LINES;
         let mut prepared = Prepared {
             copies: self,

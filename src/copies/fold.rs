@@ -67,7 +67,8 @@ impl Record {
                 _ => call.end == End::Open || age < MAX_AWAITED,
             };
             if awaited.len() < MAX_AWAITED && is_awaited(&call) {
-                named.extend(call.names.iter().map(|(path, _)| path.clone()));
+                let room = MAX_WATCHED.saturating_sub(named.len());
+                named.extend(call.names.iter().take(room).map(|(path, _)| path.clone()));
                 awaited.push(Line::Began(call));
             } else if age < MAX_CALLS || !call.remedies.is_empty() {
                 upper.push(Line::Call(call));

@@ -168,10 +168,10 @@ impl Recent {
     pub fn latest(&self) -> Vec<(&Path, Option<Stamp>)> {
         let mut latest: Vec<_> = self.watched.iter().map(|(path, stamp)| (&**path, *stamp)).collect();
         if latest.len() > MAX_WATCHED {
-            let just_named =
-                |path: &Path| self.last_call.as_ref().filter(|call| call.naming(path).is_some()).map(|call| call.start);
+            let named = self.last_call.iter().flat_map(|call| call.names.iter().map(|(path, _)| (&**path, call.start)));
+            let named: BTreeMap<_, _> = named.collect();
             latest.sort_by_cached_key(|(path, stamp)| {
-                std::cmp::Reverse(stamp.map(|stamp| stamp.changed).or_else(|| just_named(path)))
+                std::cmp::Reverse(stamp.map(|stamp| stamp.changed).or_else(|| named.get(path).copied()))
             });
             latest.truncate(MAX_WATCHED);
         }

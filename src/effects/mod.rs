@@ -51,7 +51,7 @@ pub struct Effects {
     pub remedies: Vec<String>,
     /// The files that come back out of a stash, and so are not made by the call.
     pub unstashed: Vec<PathBuf>,
-    /// A search reads a listing's files, which hold no secret, and so were left out. [`with_listings`] has them.
+    /// It reads the files of a listing or a loop, which hold no secret, and so were left out. [`with_all_reads`] has them.
     pub has_unlisted_reads: bool,
     /// Something runs whose effects are not all known.
     pub(crate) ran_unknown: bool,
@@ -59,16 +59,15 @@ pub struct Effects {
 
 /// The effects of `call` on the files as they stand.
 pub fn of(call: &Call, workspace: &Workspace) -> Effects {
-    deepening(call, workspace, Depth::Quick)
+    deepening(call, workspace, Detail { depth: Depth::Quick, has_all_rounds: false })
 }
 
-pub fn with_listings(call: &Call, workspace: &Workspace) -> Effects {
-    deepening(call, workspace, Depth::Listings)
+pub fn with_all_reads(call: &Call, workspace: &Workspace) -> Effects {
+    deepening(call, workspace, Detail { depth: Depth::Listings, has_all_rounds: true })
 }
 
 /// Listing a tree or reading a file is put off until it turns out that something depends on the result.
-fn deepening(call: &Call, workspace: &Workspace, depth: Depth) -> Effects {
-    let mut detail = Detail { depth, has_all_rounds: false };
+fn deepening(call: &Call, workspace: &Workspace, mut detail: Detail) -> Effects {
     loop {
         let (effects, wanted) = analyse(call, workspace, detail);
         if wanted == detail {

@@ -110,7 +110,7 @@ pub fn rule<'a>(call: &'a Call, caller: &'a Caller, workspace: &'a Workspace) ->
     let mut effects = effects::of(call, workspace);
     let mut policy = Policy::governing(&call.cwd, &effects, workspace);
     if effects.has_unlisted_reads && policy.has_rules_on_reading() {
-        effects = effects::with_listings(call, workspace);
+        effects = effects::with_all_reads(call, workspace);
         policy = Policy::governing(&call.cwd, &effects, workspace);
     }
     let (mut findings, mut at_risk) = policy.judge(call, &effects, true);

@@ -67,6 +67,9 @@ fn read_covers_what_a_search_or_git_would_print() {
     expect(&world, "block", &["grep -rn 'a,b' .", "rg c,d", "git show HEAD:reports/q1.csv"]);
     expect(&world, "block", &["git blame reports/q1.csv", "git grep a,b HEAD", "find . -name '*.csv' | xargs grep a"]);
     expect(&world, "pass", &["git grep a,b HEAD -- src", "find . -name '*.py' | xargs grep a"]);
+    world.write("each.sh", "for file in a b c d \"$2\"; do $1 $file; done\n");
+    expect(&world, "block", &["sh each.sh cat reports/q1.csv", "sh each.sh 'grep a' reports/q1.csv"]);
+    expect(&world, "pass", &["sh each.sh cat README.md"]);
     expect(&world, "pass", &["rg ANSWER", "rg c,d -g '*.py'", "rg -l c,d"]);
 }
 

@@ -145,10 +145,13 @@ impl Machine<'_> {
         for scope in scopes.iter().filter(|scope| scope.jump.is_none()) {
             self.scope.widen(scope);
         }
-        if self.scope.cwd != before.cwd
+        let has_changed = self.scope.cwd != before.cwd
             || self.scope.arguments != before.arguments
-            || differences(&self.scope.variables, &before.variables).next().is_some()
-        {
+            || differences(&self.scope.variables, &before.variables).next().is_some();
+        // A second round doubles the work at each level of loops, and a script's unknown paths show no effect.
+        if has_changed && self.must_hurry() {
+            scopes.push(self.scope.clone());
+        } else if has_changed {
             scopes.extend(self.attempt(Odds::Maybe, &round));
         }
         scopes.push(before);

@@ -44,6 +44,9 @@ impl Machine<'_> {
         if let Some(stream) = self.stream_named(path) {
             return stream;
         }
+        if path.taint.needs_rounds {
+            self.note_unlisted_reads();
+        }
         match self.locate(path, Last::Follow) {
             Located::Local(at) => {
                 self.emit(Kind::Read(at.clone()));

@@ -102,7 +102,8 @@ pub fn move_away(machine: &mut Machine, args: &Args) {
 fn destinations(machine: &Machine, args: &Args) -> Vec<(Value, Value)> {
     let directory = args.value(TARGET);
     let given = directory.map(|directory| (directory, args.operands()));
-    let Some((target, sources)) = given.or(args.operands().split_last()) else { return Vec::new() };
+    let given = given.or(args.operands().split_last()).filter(|(target, _)| !target.is_empty());
+    let Some((target, sources)) = given else { return Vec::new() };
     let is_linked = args.has(NO_FOLLOW) && machine.kind(target) == Some(FileKind::Link);
     let is_directory = !args.has(NO_TARGET)
         && !is_linked

@@ -106,6 +106,9 @@ fn run(machine: &mut Machine, args: &Args, kind: Kind) {
         return machine.set_status(Status::Either);
     }
     for path in paths {
+        if path.taint.needs_rounds {
+            machine.note_unlisted_reads();
+        }
         if path.taint.needs == Depth::Listings && machine.depth < Depth::Listings {
             match may_list_a_match(machine, path, &search) {
                 true => machine.want(path),

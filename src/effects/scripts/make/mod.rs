@@ -33,6 +33,8 @@ struct Makefile {
     local: Vec<(String, String)>,
     first_goal: Option<String>,
     done: BTreeSet<String>,
+    /// The rules whose prerequisites are being built. Make uses no pattern twice in one chain.
+    chain: Vec<usize>,
 }
 
 #[derive(Clone)]
@@ -91,15 +93,15 @@ fn stem<'n>(pattern: &str, name: &'n str) -> Option<&'n str> {
 
 impl Makefile {
     /// The rules for a goal, each with its stem. Patterns count only if no rule that names it has a recipe.
-    fn rules_for<'g>(&self, goal: &'g str) -> Vec<(Rule, &'g str)> {
-        let named = self.named.get(goal).into_iter().flatten().map(|&number| &self.rules[number]);
-        let own_stem = |rule: &Rule| rule.static_pattern.as_ref().and_then(|pattern| stem(pattern, goal));
-        let mut rules: Vec<_> = named.map(|rule| (rule.clone(), own_stem(rule).unwrap_or_default())).collect();
-        if rules.iter().all(|(rule, _)| rule.recipe.is_empty()) && !self.is_phony(goal) {
-            let fitting = self.patterns.iter().filter(|(pattern, _)| pattern != "%");
-            rules.extend(
-                fitting.filter_map(|(pattern, number)| Some((self.rules[*number].clone(), stem(pattern, goal)?))),
-            );
+    fn rules_for<'g>(&self, goal: &'g str) -> Vec<(usize, &'g str)> {
+        let named = self.named.get(goal).into_iter().flatten();
+        let own_stem =
+            |number: usize| self.rules[number].static_pattern.as_ref().and_then(|pattern| stem(pattern, goal));
+        let mut rules: Vec<_> = named.map(|&number| (number, own_stem(number).unwrap_or_default())).collect();
+        if rules.iter().all(|(number, _)| self.rules[*number].recipe.is_empty()) && !self.is_phony(goal) {
+            let fitting =
+                self.patterns.iter().filter(|(pattern, number)| pattern != "%" && !self.chain.contains(number));
+            rules.extend(fitting.filter_map(|(pattern, number)| Some((*number, stem(pattern, goal)?))));
         }
         rules
     }
@@ -120,20 +122,23 @@ impl Makefile {
             self.assign(machine, &assignment);
         }
         let rules = self.rules_for(goal);
-        let all: Vec<_> = rules.iter().map(|(rule, stem)| rule.prerequisites.replace('%', stem)).collect();
+        let all: Vec<_> =
+            rules.iter().map(|(number, stem)| self.rules[*number].prerequisites.replace('%', stem)).collect();
         let prerequisites = all.join(" ");
         // A file that is there, and depends on nothing, is up to date.
         if !rules.is_empty()
             && (!prerequisites.trim().is_empty() || machine.kind(&goal.into()).is_none() || self.is_phony(goal))
         {
+            self.chain.extend(rules.iter().map(|(number, _)| number));
             for prerequisite in prerequisites.split_whitespace() {
                 machine.nested(|machine| self.build(machine, prerequisite));
             }
-            for ((rule, stem), own) in rules.iter().zip(&all) {
+            self.chain.truncate(self.chain.len() - rules.len());
+            for ((number, stem), own) in rules.iter().zip(&all) {
                 let first = own.split_whitespace().next().unwrap_or_default();
                 let automatic = [("@", goal), ("*", stem), ("<", first), ("^", &prerequisites), ("?", &prerequisites)];
                 self.variables.extend(automatic.map(|(name, value)| (name.into(), value.into())));
-                self.run_recipe(machine, rule);
+                self.run_recipe(machine, &self.rules[*number].clone());
             }
         }
         if let Some(outer) = outer {
