@@ -140,10 +140,12 @@ fn write(mut db: Connection, jobs: &Receiver<Job>, committed: Sender<Vec<Reply>>
 fn flush(log: &File, committed: Receiver<Vec<Reply>>) {
     while let Ok(mut replies) = committed.recv() {
         replies.extend(committed.try_iter().flatten());
-        match log.sync_data() {
-            Ok(()) => replies.into_iter().for_each(|reply| reply()),
-            Err(error) => crate::log(format_args!("The database cannot be flushed: {error}")),
+        // After a failed flush the log may have a gap, behind which even flushed changes would be lost.
+        if let Err(error) = log.sync_data() {
+            crate::log(format_args!("allowit-server: the database cannot be flushed: {error}"));
+            std::process::exit(2);
         }
+        replies.into_iter().for_each(|reply| reply());
     }
 }
 
