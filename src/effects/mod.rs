@@ -51,7 +51,7 @@ pub struct Effects {
     pub remedies: Vec<String>,
     /// The files that come back out of a stash, and so are not made by the call.
     pub unstashed: Vec<PathBuf>,
-    /// It reads the files of a listing or a loop, which hold no secret, and so were left out. [`with_all_reads`] has them.
+    /// It reads files of a listing or a loop that hold no secret, and so were left out. [`with_all_reads`] has them.
     pub has_unlisted_reads: bool,
     /// Something runs whose effects are not all known.
     pub(crate) ran_unknown: bool,

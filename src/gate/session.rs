@@ -120,7 +120,8 @@ fn answer(
     };
     let answer = match (Connection::stored(&workspace.store)?, key) {
         (Some(Connection { url, .. }), _) => format!(
-            "allowit: only an owner can decide this machine's requests, at {url}. Nothing was decided.\nAgent: \
+            "allowit: only an owner can decide this machine's requests, at {url}. Nothing was decided. To \
+             withdraw a request: allowit deny ID\nAgent: \
              this reply approved nothing."
         ),
         (None, None) => "allowit: a reply cannot be told from the agent's own text here, so nothing was decided. \

@@ -184,15 +184,18 @@ impl Machine<'_> {
         }
     }
 
-    /// Prints where programs are. Outside scripts, which mostly go on to run them, looking is put off until something does.
+    /// Prints where programs are. A script mostly goes on to run them. Elsewhere, looking waits until something does.
     pub fn which(&mut self, names: &[Value]) {
         let looks = self.depth >= Depth::Listings || (self.in_file && self.depth > Depth::Patterns);
         let mut has_all = looks && !names.is_empty();
         for name in names {
             let found = if looks { crate::dirs::on_path(name) } else { None };
             has_all &= found.is_some();
-            let unfound = if looks { name.clone() } else { Value::unknown().needing(Depth::Listings) };
-            self.print_lines([&found.map_or(unfound, |path| path.as_path().into())]);
+            match found {
+                Some(path) => self.print_lines([&path.as_path().into()]),
+                None if looks => self.print_guess(name),
+                None => self.print_lines([&Value::unknown().needing(Depth::Listings)]),
+            }
         }
         // After a success, `which python3 || which python` prints one name. The agent's path may have more than ours.
         self.set_status(if has_all { Status::Succeeded } else { Status::Either });

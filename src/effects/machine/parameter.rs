@@ -37,6 +37,7 @@ impl Machine<'_> {
             (None, "" | "%" | "%%" | "#" | "##", None) => vec![self.missing_variable(name)],
             (Some(b'#' | b'('), ..) | (None, "+", None) | (_, _, None) => vec![Value::unknown()],
             (Some(b'=' | b'~'), _, Some(values)) => values.clone(),
+            (Some(b'!'), _, Some(values)) if matches!(index.as_deref(), Some("@" | "*")) => indices(values),
             (Some(_), _, Some(_)) => vec![first.and_then(|name| self.variable(name)).unwrap_or_else(Value::unknown)],
             (None, _, Some(values)) => values.clone(),
         };
@@ -81,7 +82,9 @@ impl Machine<'_> {
                 {
                     return Some(subscripted(&elements, index));
                 }
-                match index.map_or(Ok(0), str::parse::<usize>) {
+                // An index is arithmetic, in which a variable needs no `$`.
+                let named = index.and_then(|name| self.assigned(name));
+                match named.as_deref().or(index).map_or(Ok(0), str::parse::<usize>) {
                     Ok(position) if !elements.first().is_some_and(|first| first.taint.is_choice) || index.is_none() => {
                         elements.get(position).cloned().into_iter().collect()
                     }
@@ -129,5 +132,13 @@ impl Machine<'_> {
             ",," => value.to_lowercase(),
             _ => HOLE.into(),
         })
+    }
+}
+
+/// What `${!array[@]}` gives. Keys are not tracked, and an unknown element may be any number of them.
+fn indices(elements: &[Value]) -> Vec<Value> {
+    match elements.iter().find(|element| element.taint.is_choice || !element.is_known()) {
+        Some(unknown) => vec![Value::unknown().needing_as(&unknown.taint)],
+        None => (0..elements.len()).map(|index| index.to_string().into()).collect(),
     }
 }

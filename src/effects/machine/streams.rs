@@ -33,6 +33,8 @@ pub(super) struct Output {
     value: Value,
     /// The doubt outside. Anything printed under more may not really be printed.
     doubt: usize,
+    /// Where a guess starts that the next thing to be printed will replace.
+    guess: Option<usize>,
 }
 
 /// Where standard output is pointed.
@@ -61,6 +63,9 @@ impl Machine<'_> {
         }
         match &mut self.streams.output {
             Some(output) => {
+                if let Some(start) = output.guess.take_if(|_| !value.is_empty()) {
+                    output.value.truncate(start);
+                }
                 output.value.taint.is_choice |= self.doubt > output.doubt;
                 output.value.push(&value);
             }
@@ -85,6 +90,14 @@ impl Machine<'_> {
         self.print(text);
     }
 
+    /// Prints what a command that will probably fail would print, for as long as no fallback prints something else.
+    pub(super) fn print_guess(&mut self, line: &Value) {
+        self.print_lines([line]);
+        if let Some(output) = &mut self.streams.output {
+            output.guess = output.value.len().checked_sub(line.len() + 1);
+        }
+    }
+
     /// Runs a program. If nothing says what it prints, that is unknown.
     pub fn printing_unknown(&mut self, program: impl FnOnce(&mut Self)) {
         let prints = self.streams.prints;
@@ -102,6 +115,7 @@ impl Machine<'_> {
     pub(super) fn unprint(&mut self, printed: Option<(usize, bool)>) {
         if let (Some(output), Some((length @ 1.., is_choice))) = (&mut self.streams.output, printed) {
             output.value.truncate(length);
+            output.guess.take_if(|start| *start >= length);
             output.value.taint.is_choice = is_choice;
         }
     }
@@ -121,7 +135,7 @@ impl Machine<'_> {
 
     /// What `work` prints.
     pub fn capture(&mut self, work: impl FnOnce(&mut Self)) -> Value {
-        let outer = self.streams.output.replace(Output { value: Value::default(), doubt: self.doubt });
+        let outer = self.streams.output.replace(Output { value: Value::default(), doubt: self.doubt, guess: None });
         let prints = self.streams.prints;
         work(self);
         self.streams.prints = prints;

@@ -38,7 +38,7 @@ pub enum Refusal {
     BlankReason,
     #[error("too many calls: try again in a second")]
     TooFast,
-    #[error("too many requests are open: have some decided, or let them expire")]
+    #[error("too many requests are open, for this session or for this token: have some decided, or let them expire")]
     TooManyOpen,
     #[error("the server failed, and its log says why")]
     Failed(#[from] anyhow::Error),
