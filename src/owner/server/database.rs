@@ -8,6 +8,7 @@ use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::Path;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, anyhow, bail, ensure};
 use chrono::{DateTime, Utc};
@@ -26,6 +27,8 @@ const LOG: &str = "allowit.db-wal";
 const MIGRATIONS: [&str; 2] = [include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 /// Small enough that one batch's answers go out while the next is worked on.
 const MAX_BATCH: usize = 32;
+/// Emptying the log stalls every call, so under load it may reach 200 MB. This keeps a quiet server's small.
+const LOG_EMPTIED_EVERY: Duration = Duration::from_secs(60);
 
 /// Does its work, and gives back why it refused, if it did, and how to answer once its batch is on disk.
 type Job = Box<dyn FnOnce(&Connection) -> (Option<String>, Reply) + Send>;
@@ -47,7 +50,7 @@ pub fn open(data: &Path) -> anyhow::Result<Connection> {
         let mut db = Connection::open(&path)?;
         db.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;
-             PRAGMA cache_size = -16000; PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 16000;",
+             PRAGMA cache_size = -32000; PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 50000;",
         )?;
         db.set_prepared_statement_cache_capacity(64);
         transact(&mut db, migrate)?;
@@ -128,7 +131,13 @@ impl Database {
 }
 
 fn write(mut db: Connection, jobs: &Receiver<Job>, committed: Sender<Vec<Reply>>) {
+    let mut emptied = Instant::now();
     while let Ok(first) = jobs.recv() {
+        if emptied.elapsed() > LOG_EMPTIED_EVERY {
+            // If it fails, the log only grows for longer.
+            let _ = db.execute_batch("PRAGMA wal_checkpoint(PASSIVE)");
+            emptied = Instant::now();
+        }
         let batch = [first].into_iter().chain(jobs.try_iter()).take(MAX_BATCH);
         match transact(&mut db, |db| batch.map(|job| attempt(db, job)).collect()) {
             Ok(replies) => drop(committed.send(replies)),
