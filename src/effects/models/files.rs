@@ -118,7 +118,7 @@ fn destinations(machine: &Machine, args: &Args) -> Vec<(Value, Value)> {
         }
         target.child(if args.has(PARENTS) { source } else { source.base_name() }).tainted(&source.taint)
     };
-    sources.iter().map(|source| (source.clone(), destination(source))).collect()
+    sources.iter().filter(|source| !source.is_empty()).map(|source| (source.clone(), destination(source))).collect()
 }
 
 fn landing(args: &Args) -> Verb {
