@@ -36,15 +36,15 @@ pub fn absolute_variable(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute())
 }
 
-/// The file that running `program` by name would start. Folders that a checkout could supply are left out.
-pub fn on_path(program: &str) -> Option<PathBuf> {
-    let folders = std::env::var_os("PATH")?;
-    let is_users = |folder: &PathBuf| folder.is_absolute() && !folder.ends_with("node_modules/.bin");
-    std::env::split_paths(&folders).filter(is_users).map(|folder| folder.join(program)).find(|path| is_executable(path))
+/// The folders of `PATH`, in order.
+pub fn path_folders() -> Vec<PathBuf> {
+    std::env::var_os("PATH").iter().flat_map(std::env::split_paths).collect()
 }
 
-pub fn is_on_path(folder: &Path) -> bool {
-    std::env::var_os("PATH").is_some_and(|folders| std::env::split_paths(&folders).any(|listed| listed == folder))
+/// The file that running `program` by name would start. Folders that a checkout could supply are left out.
+pub fn on_path(program: &str) -> Option<PathBuf> {
+    let is_users = |folder: &PathBuf| folder.is_absolute() && !folder.ends_with("node_modules/.bin");
+    path_folders().into_iter().filter(is_users).map(|folder| folder.join(program)).find(|path| is_executable(path))
 }
 
 pub fn is_executable(path: &Path) -> bool {

@@ -63,8 +63,7 @@ pub fn in_place<'g>(
     let mut keeper = Keeper::new(&copies, &policy, 0, Worth::Output);
     let (start, action) = (Time::now(), format!("allowit undo {}", group.id));
     let names = group.losses.iter().map(|loss| (loss.path.clone(), Naming::Writes)).collect();
-    let key = action.clone();
-    let call = Call { start, turn: start, key: key.clone(), action, names, is_edit_tool: true, ..Call::default() };
+    let call = Call { start, turn: start, key: group.id.clone(), action, names, is_edit_tool: true, ..Call::default() };
     let _ = copies.journal.append(&[Line::Began(Call { end: End::Assumed(start), ..call })]);
     let mut restore = |loss: &Loss| {
         copies.is_kept(loss).then_some(()).ok_or(Left::NoCopy)?;
@@ -94,7 +93,7 @@ pub fn in_place<'g>(
         }
     };
     let results: Restored = group.losses.iter().map(|loss| (loss, restore(loss))).collect();
-    let ended = Line::Ended { key, at: Time::now(), duration: None };
+    let ended = Line::Ended { key: group.id.clone(), at: Time::now(), duration: None };
     let back = results.iter().filter(|(_, result)| result.is_ok()).filter_map(|(loss, _)| {
         let version = Version { stamp: Stamp::at(&loss.path)?, content: loss.version.content.clone() };
         Some(Line::Saw(Sighting::of(&loss.path, version, Standing::Unsaved)))

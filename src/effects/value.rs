@@ -28,7 +28,7 @@ pub enum Depth {
 }
 
 /// How much work an analysis does.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Detail {
     pub depth: Depth,
     /// No loop's rounds are taken as one.

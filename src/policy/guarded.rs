@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use super::{FOLDER, Policy};
-use crate::dirs::absolute_variable;
+use crate::dirs::{absolute_variable, path_folders};
 use crate::effects::{Change, Extent, Verb};
 use crate::profile::Profile;
 use crate::store::PRIVATE;
@@ -48,12 +48,8 @@ impl<'a> Guarded<'a> {
     pub fn is_own(&self, change: &Change) -> bool {
         let binary = self.binary.get_or_init(|| std::env::current_exe().unwrap_or_else(|_| self.state().into()));
         // A project's hook finds the binary by name, so another of that name on the path would replace it.
-        let is_on_path = || {
-            std::env::var_os("PATH").is_some_and(|path| {
-                std::env::split_paths(&path)
-                    .any(|folder| Some(&*self.workspace.real(&folder)) == change.at.path.parent())
-            })
-        };
+        let is_on_path =
+            || path_folders().iter().any(|folder| Some(&*self.workspace.real(folder)) == change.at.path.parent());
         reaches(change, self.state())
             || reaches(change, binary)
             || (change.at.path.ends_with("allowit") && is_on_path())

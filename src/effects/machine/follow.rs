@@ -11,7 +11,7 @@ use crate::effects::value::{Source, Value};
 use crate::effects::{Hazard, Kind, Location, Place};
 use crate::text::listed;
 use crate::workspace::{self, files};
-use crate::{digest, shell};
+use crate::{digest, dirs, shell};
 
 /// Large generated scripts that only set a tool up. They count as unknown programs.
 const TOOL_SCRIPTS: &str = "configure config.status libtool gradlew mvnw nvm.sh sdkman-init.sh conda.sh";
@@ -26,8 +26,9 @@ pub struct Script {
 pub fn is_installed(path: &Path) -> bool {
     let is_tool = path.file_name().and_then(|name| name.to_str()).is_some_and(|name| listed(TOOL_SCRIPTS, name));
     // Version managers such as pyenv and asdf put a script in front of each program.
+    let has_shims = |folder: &Path| folder.ends_with("shims") && dirs::path_folders().iter().any(|on| on == folder);
     is_tool
-        || path.parent().is_some_and(|folder| folder.ends_with("shims") && crate::dirs::is_on_path(folder))
+        || path.parent().is_some_and(has_shims)
         || INSTALLED.iter().any(|folder| path.starts_with(folder))
         || path.ancestors().any(|above| above.ends_with("node_modules") || above.ends_with(".venv"))
 }

@@ -81,6 +81,7 @@ pub struct Machine<'a> {
     /// The other ways that things may stand.
     forks: Vec<scope::Scope>,
     overlay: overlay::Overlay<'a>,
+    /// Not the workspace's own: it is asked again after a human has answered, and must then list afresh.
     listings: BTreeMap<OsString, Result<Rc<[Entry]>, TooMany>>,
     streams: streams::Streams,
     wanted: Detail,

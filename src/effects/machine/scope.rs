@@ -14,6 +14,7 @@ const LEISURELY_STEPS: usize = 12_000;
 
 type Elements = Rc<Vec<Value>>;
 type Variables = BTreeMap<Rc<str>, Elements>;
+pub(super) type Hidden = (Rc<str>, Option<Elements>);
 
 #[derive(Clone, Default)]
 pub struct Scope {
@@ -27,7 +28,7 @@ pub struct Scope {
     pub arguments: Rc<Vec<Value>>,
     pub traps: Vec<Value>,
     /// The running function's locals, with the values that they hide.
-    pub hidden: Vec<(Rc<str>, Option<Elements>)>,
+    pub hidden: Vec<Hidden>,
     pub options: Options,
     pub status: Status,
     /// The file that the last command tested for, and the status which means that it is missing.
@@ -82,7 +83,7 @@ pub(super) fn differences<'v>(
 ) -> impl Iterator<Item = (&'v Rc<str>, Option<&'v Elements>, &'v Elements)> {
     let (is_shared, mut ours) = (std::ptr::eq(ours, theirs), ours.iter().peekable());
     theirs.iter().take_while(move |_| !is_shared).filter_map(move |(name, theirs)| {
-        while ours.next_if(|(own, _)| *own != name && *own < name).is_some() {}
+        while ours.next_if(|(own, _)| *own < name).is_some() {}
         let own = ours.next_if(|(own, _)| *own == name).map(|(_, own)| own);
         (own != Some(theirs)).then_some((name, own, theirs))
     })

@@ -3,14 +3,12 @@
 use std::rc::Rc;
 
 use super::Machine;
-use super::scope::Scope;
+use super::scope::{Hidden, Scope};
 use crate::effects::stage::Stage;
 use crate::effects::value::{HOLE, Source, Value};
 use crate::secret_names::names_a_secret;
 use crate::shell::{self, Assignment, Part, Word};
 use crate::text::listed;
-
-type Hidden = (Rc<str>, Option<Rc<Vec<Value>>>);
 
 /// Where the `[key]=` in front of an array's element ends.
 fn key_end(element: &str) -> Option<usize> {

@@ -72,7 +72,6 @@ pub fn run_script(machine: &mut Machine, args: &Args) {
     }
 }
 
-/// With no `run` in front, a word may be one of the package manager's own commands.
 /// Its own `deploy DIRECTORY` only copies a package there, with `--prod` less its development dependencies.
 pub fn pnpm(machine: &mut Machine, args: &Args) {
     if args.operand(0) != Some("deploy") || packages(args).is_empty() {
@@ -80,6 +79,7 @@ pub fn pnpm(machine: &mut Machine, args: &Args) {
     }
 }
 
+/// With no `run` in front, a word may be one of the package manager's own commands.
 pub fn maybe_script(machine: &mut Machine, args: &Args) {
     let name = args.operand(0).unwrap_or_default();
     if !listed(NODE_COMMANDS, name) && (args.program != "npm" || listed("test t start stop restart", name)) {
