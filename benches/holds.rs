@@ -49,8 +49,7 @@ fn measure(place: &str, world: &World, server: Option<&Child>, approve: impl Fn(
     // A hook that was told to slow down comes back within four seconds.
     thread::sleep(Duration::from_secs(5));
 
-    let used =
-        || (hooks.values().map(processor_time).sum::<Duration>(), server.map(processor_time).unwrap_or_default());
+    let used = || (hooks.values().map(processor_time).sum::<Duration>(), server.map_or_default(processor_time));
     let before = used();
     thread::sleep(IDLE);
     let after = used();

@@ -100,7 +100,7 @@ impl Wrapper {
     fn strip(self, text: &str) -> Option<&str> {
         match self {
             Self::Leading(open, close) => Some(text.strip_prefix(open)?.split_once(close)?.1),
-            Self::Around(mark) => text.strip_prefix(mark)?.strip_suffix(mark),
+            Self::Around(mark) => text.strip_circumfix(mark, mark),
         }
     }
 }

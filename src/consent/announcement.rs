@@ -52,8 +52,8 @@ impl Announcement {
     /// One line, which never starts with a dash.
     pub fn line(&self) -> String {
         let Self { id, rules, project, harness, link, command } = self;
-        let project = project.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
-        let command = command.as_ref().map(|command| format!(" `{command}`")).unwrap_or_default();
+        let project = project.as_ref().map_or_default(|name| format!(" in {name}"));
+        let command = command.as_ref().map_or_default(|command| format!(" `{command}`"));
         let next = link.clone().unwrap_or_else(|| format!("allowit approve {id}"));
         format!("allowit: {harness}{project} needs approval for request {id} ({}){command}: {next}", rules.join(", "))
     }

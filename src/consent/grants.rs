@@ -122,7 +122,7 @@ impl Grants {
             "{} was written by a newer allowit: upgrade this one",
             path.display()
         );
-        Ok(Self { path: path.into(), all: file.map(|file| file.grants).unwrap_or_default() })
+        Ok(Self { path: path.into(), all: file.map_or_default(|file| file.grants) })
     }
 
     pub fn save(self) -> anyhow::Result<()> {

@@ -29,7 +29,7 @@ pub struct Agent {
 
 impl From<&Caller> for Agent {
     fn from(caller: &Caller) -> Self {
-        let session = caller.session_key().map(digest::file_name).unwrap_or_default();
+        let session = caller.session_key().map_or_default(digest::file_name);
         Self { session, sub_agent: caller.agent.as_ref().map(digest::file_name) }
     }
 }

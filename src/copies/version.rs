@@ -52,7 +52,7 @@ pub struct Name(pub PathBuf);
 /// Text starts with a slash, and the hex digits of anything else do not.
 impl From<Name> for String {
     fn from(Name(path): Name) -> Self {
-        path.into_os_string().into_string().unwrap_or_else(|raw| hex::encode(raw.as_bytes()))
+        path.into_string().unwrap_or_else(|raw| hex::encode(raw.as_os_str().as_bytes()))
     }
 }
 

@@ -95,7 +95,7 @@ impl Origin {
     }
 
     pub(super) fn outer(&self) -> Self {
-        self.0.as_ref().map(|link| link.1.clone()).unwrap_or_default()
+        self.0.as_ref().map_or_default(|link| link.1.clone())
     }
 
     /// The shell script that is running, if no command stands between.

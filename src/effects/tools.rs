@@ -13,7 +13,7 @@ use crate::call::Operation;
 fn located(machine: &Machine, path: &str) -> Value {
     match path.strip_prefix("~/") {
         Some(inside) => Value::from(machine.workspace.home()).child(inside),
-        None => path.strip_prefix("file://").unwrap_or(path).into(),
+        None => path.trim_prefix("file://").into(),
     }
 }
 

@@ -209,7 +209,7 @@ impl Value {
 
     /// `name` inside this directory.
     pub fn child(&self, name: &str) -> Self {
-        self.with(format!("{}/{name}", self.strip_suffix('/').unwrap_or(self)))
+        self.with(format!("{}/{name}", self.trim_suffix('/')))
     }
 
     pub fn base_name(&self) -> &str {

@@ -79,7 +79,7 @@ fn plainly_quoted(command: &str) -> String {
 }
 
 fn access(effect: &Effect, shown: &Shown, root: &Path, workspace: &Workspace) -> Option<Access> {
-    let path = effect.location().map(|at| relative(&at.path, root, workspace)).unwrap_or_default();
+    let path = effect.location().map_or_default(|at| relative(&at.path, root, workspace));
     let (level, access) = match &effect.kind {
         Kind::Run(run) if !run.is_transparent() => (Level::Medium, format!("run {}", run.program())),
         Kind::Read(at) if has_secret_name(&at.path) => (Level::High, format!("read {path}")),

@@ -56,10 +56,8 @@ pub fn body(action: &str, targets: &[Target], extent: Extent, rest: &str) -> Str
         shown.iter().map(|target| target.subject.chars().count()).filter(|width| *width <= 60).max().unwrap_or(0);
     out += if shown.is_empty() { "" } else { "\n" };
     for Target { verb, subject, origin, .. } in shown {
-        let origin = origin
-            .as_ref()
-            .map(|origin| format!("    from {}, not from the command", line(origin)))
-            .unwrap_or_default();
+        let origin =
+            origin.as_ref().map_or_default(|origin| format!("    from {}, not from the command", line(origin)));
         out += format!("  {:verbs$}  {:subjects$}{origin}", line(verb), line(subject)).trim_end();
         out += "\n";
     }
@@ -80,7 +78,7 @@ pub fn request_body(request: &Request, extent: Extent, workspace: &Workspace) ->
         (Extent::Brief, Some(brief)) => brief.into(),
         (Extent::Brief, None) => shortened(&question.action, shown::BRIEF),
     };
-    let mut out = question.directory().map(|directory| place(directory, workspace)).unwrap_or_default();
+    let mut out = question.directory().map_or_default(|directory| place(directory, workspace));
     out += &body(&action, &question.targets, extent, &rest);
     if action != question.action {
         out += &format!("\nTo read all of it{rest}\n");
@@ -110,7 +108,7 @@ fn headline(what: &str, reasons: &[Reason], request: Option<&Request>) -> String
     reasons.sort_unstable();
     reasons.dedup();
     let (rules, texts): (Vec<_>, Vec<_>) = reasons.into_iter().unzip();
-    let request = request.map(|request| format!(", request {}", request.id)).unwrap_or_default();
+    let request = request.map_or_default(|request| format!(", request {}", request.id));
     let line = format!(
         "allowit {what} this action: {} (rule{} {}{request})",
         shortened(&texts.join(" "), 1500),
@@ -255,7 +253,7 @@ pub fn holding(Pause { request, link, .. }: &Pause, ruling: &Ruling) -> String {
 
 /// The refusal of a held call whose request was denied or cancelled.
 pub fn denial(request: &Request, ruling: &Ruling, reader: Reader) -> String {
-    let decided = request.decided.as_ref().map(Decided::describe).unwrap_or_default();
+    let decided = request.decided.as_ref().map_or_default(Decided::describe);
     let text = format!(
         "{}\n\n{}\nThe request was {} {}",
         headline("refused", &request.question.reasons, Some(request)),

@@ -66,7 +66,7 @@ fn tell(words: &[String], line: &str, dirs: &Dirs) -> anyhow::Result<()> {
 /// Never in the project, whose files the agent writes.
 fn locate(program: &str, dirs: &Dirs) -> anyhow::Result<PathBuf> {
     if program.contains('/') {
-        Ok(dirs.home.join(program.strip_prefix("~/").unwrap_or(program)))
+        Ok(dirs.home.join(program.trim_prefix("~/")))
     } else {
         dirs::on_path(program).context("it is not on the PATH")
     }

@@ -62,10 +62,10 @@ fn words(harness: &'static Harness, is_call: bool) -> LastWords {
 pub fn arm(harness: &'static Harness) {
     let _ = LAST_WORDS[0].set(words(harness, true));
     std::panic::set_hook(Box::new(|panic| {
-        let place = panic.location().map(|place| format!(" at {}:{}", place.file(), place.line())).unwrap_or_default();
+        let place = panic.location().map_or_default(|place| format!(" at {}:{}", place.file(), place.line()));
         let text = message::failure(&format!("it failed{place}, which is a bug in allowit"));
         let is_call = last_words().is_none_or(|last| last.is_call);
-        super::finish(&last_words().map(|last| reply(last.harness, is_call, text)).unwrap_or_default(), is_call);
+        super::finish(&last_words().map_or_default(|last| reply(last.harness, is_call, text)), is_call);
     }));
     catch(&SIGNALS);
     // SAFETY: it installs no handler. Past a limit on file size, a write should fail like any other.

@@ -62,7 +62,7 @@ pub fn may_be_same(one: &str, other: &str) -> bool {
     let fits = |masked: &str, text: &str| {
         let parts: Vec<_> = masked.split(MASK).collect();
         let [first, parts @ .., last] = &parts[..] else { return masked == text };
-        let middle = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+        let middle = text.strip_circumfix(first, last);
         middle.and_then(|middle| parts.iter().try_fold(middle, |rest, part| Some(rest.split_once(part)?.1))).is_some()
     };
     fits(one, other) || fits(other, one)

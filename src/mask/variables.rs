@@ -9,7 +9,7 @@ use crate::shell::Span;
 /// The name in `$NAME` or `${NAME:-default}`, and where that default is if it is plain text.
 fn parts<'s>(source: &'s str, expansion: &Span) -> Option<(&'s str, Option<Span>)> {
     let text = source[expansion.clone()].strip_prefix('$')?;
-    let text = text.strip_prefix('{').and_then(|text| text.strip_suffix('}')).unwrap_or(text);
+    let text = text.strip_circumfix('{', '}').unwrap_or(text);
     let (name, rest) = text.split_at(text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len()));
     let default = rest.trim_start_matches(':').strip_prefix(['-', '=']).filter(|default| !default.contains(['$', '`']));
     Some((name, default.map(|default| expansion.end - 1 - default.len()..expansion.end - 1)))

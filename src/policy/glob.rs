@@ -43,7 +43,7 @@ impl PathGlob {
             (None, true) => (PathBuf::from("/"), text),
             // With no folder of its own, a policy's "anywhere" does not stop at the edge of a repository.
             (None, false) if root.is_none() && text.starts_with("**/") => (PathBuf::from("/"), text),
-            (None, false) => (root.map(PathBuf::from).unwrap_or_default(), text),
+            (None, false) => (root.map_or_default(PathBuf::from), text),
         };
         let mut names = inside.split('/').filter(|name| !matches!(*name, "" | ".")).peekable();
         base.extend(std::iter::from_fn(|| names.next_if(|name| !has_wildcard(name))));
@@ -94,8 +94,7 @@ impl PathGlob {
             () if path.starts_with(base) => path,
             () => return Ok(Vec::new()),
         };
-        let rebase =
-            |file: &Path, from: &Path, to: &Path| normalised(&to.join(file.strip_prefix(from).unwrap_or(file)));
+        let rebase = |file: &Path, from: &Path, to: &Path| normalised(&to.join(file.trim_prefix(from)));
         let found = workspace.walk(&rebase(start, path, model), |file, kind| {
             let is_wanted = kind == FileKind::Directory
                 || self.rest.is_empty()
@@ -107,7 +106,7 @@ impl PathGlob {
 }
 
 fn matches_below(base: &[u8], rest: &[u8], path: &[u8]) -> bool {
-    match path.strip_prefix(base.strip_suffix(b"/").unwrap_or(base)) {
+    match path.strip_prefix(base.trim_suffix(b"/")) {
         Some([]) => rest.is_empty(),
         Some([b'/', below @ ..]) => rest.is_empty() || fast_glob::glob_match(rest, below),
         _ => false,

@@ -19,7 +19,7 @@ pub fn printed(
     picks: fn(&Search, &str) -> bool,
 ) -> Vec<PathBuf> {
     let is_picked = |file: &Path| files::read_text(file).map_or(search.matcher.is_known(), |text| picks(search, &text));
-    files.retain(|file| search.takes_in(file.strip_prefix(root).unwrap_or(file)) && is_picked(file));
+    files.retain(|file| search.takes_in(file.trim_prefix(root)) && is_picked(file));
     if search.skips_ignored {
         let ignored = workspace.ignored(files.clone());
         files.retain(|file| !ignored.contains(file));

@@ -63,7 +63,7 @@ impl Layer {
 /// The record for the project at `root`. Worktrees of one repository share it.
 fn record(workspace: &Workspace, root: &Path) -> PathBuf {
     let (place, inside) = Repository::containing(root).map_or((root.into(), root), |repository| {
-        (workspace.real(&repository.identity()), root.strip_prefix(&repository.root).unwrap_or(root))
+        (workspace.real(&repository.identity()), root.trim_prefix(&repository.root))
     });
     Path::new("trust").join(
         Hasher::default()

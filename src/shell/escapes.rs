@@ -8,7 +8,7 @@ pub fn unescape(text: &str) -> String {
         rest = &escape[decode(escape, &mut bytes)..];
     }
     bytes.extend(rest.bytes());
-    String::from_utf8_lossy(&bytes).into_owned()
+    String::from_utf8_lossy_owned(bytes)
 }
 
 /// Appends what the escape at the start of `text` stands for, and returns its length.

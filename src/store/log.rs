@@ -86,10 +86,10 @@ pub fn append(store: &Store, mut entry: Entry) -> Stored<()> {
     let path = store.path(FILES[0]);
     let write = || -> io::Result<u64> {
         let mut file = open(&path, OpenOptions::new().read(true).append(true))?;
-        let (length, mut last) = (file.metadata()?.len(), [b'\n']);
+        let (length, mut last) = (file.metadata()?.len(), *b"\n");
         file.read_at(&mut last, length.saturating_sub(1))?;
         // A line torn by a full disk or a kill must not take this one with it.
-        let mut line = if last == [b'\n'] { Vec::new() } else { vec![b'\n'] };
+        let mut line = if last == *b"\n" { Vec::new() } else { vec![b'\n'] };
         serde_json::to_writer(&mut line, &entry)?;
         line.push(b'\n');
         file.write_all(&line).map(|()| length)

@@ -98,7 +98,7 @@ pub fn is_conventional_output(directory: &Path) -> bool {
 /// On macOS, `/etc`, `/var` and `/tmp` are links into `/private`.
 fn public_name(path: &Path) -> Cow<'_, Path> {
     match path.strip_prefix("/private") {
-        Ok(inside) if !inside.as_os_str().is_empty() => Path::new("/").join(inside).into(),
+        Ok(inside) if !inside.is_empty() => Path::new("/").join(inside).into(),
         _ => path.into(),
     }
 }

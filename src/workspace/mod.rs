@@ -106,12 +106,12 @@ impl Workspace {
     /// A path as a person reads it best from `cwd`.
     pub fn show(&self, path: &Path, cwd: &Path) -> String {
         let shown = match (path.strip_prefix(cwd), path.strip_prefix(self.home())) {
-            (Ok(inside), _) if !inside.as_os_str().is_empty() && cwd.parent().is_some() => inside.into(),
-            (_, Ok(inside)) if inside.as_os_str().is_empty() => "~".into(),
+            (Ok(inside), _) if !inside.is_empty() && cwd.parent().is_some() => inside.into(),
+            (_, Ok(inside)) if inside.is_empty() => "~".into(),
             (_, Ok(inside)) => Path::new("~").join(inside),
             _ => path.into(),
         };
         // Escaped rather than lossy, so that two names never look alike to a fingerprint.
-        shown.into_os_string().into_string().unwrap_or_else(|raw| raw.as_encoded_bytes().escape_ascii().to_string())
+        shown.into_string().unwrap_or_else(|raw| raw.as_os_str().as_encoded_bytes().escape_ascii().to_string())
     }
 }

@@ -34,7 +34,7 @@ pub fn normalised(path: &Path) -> PathBuf {
 /// `Path::starts_with` for resolved paths. It compares bytes, which matters when a call touches 100,000 files.
 pub fn is_within(path: impl AsRef<Path>, base: impl AsRef<Path>) -> bool {
     let (path, base) = (path.as_ref().as_os_str().as_encoded_bytes(), base.as_ref().as_os_str().as_encoded_bytes());
-    matches!(path.strip_prefix(base.strip_suffix(b"/").unwrap_or(base)), Some([] | [b'/', ..]))
+    matches!(path.strip_prefix(base.trim_suffix(b"/")), Some([] | [b'/', ..]))
 }
 
 impl Workspace {

@@ -80,7 +80,7 @@ impl Terminal {
     fn tmux(&self, arguments: &[&str]) -> String {
         let mut tmux = Command::new("tmux");
         tmux.env_clear().env("PATH", &self.path).args(["-u", "-S"]).arg(&self.socket).args(arguments);
-        tmux.output().map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default()
+        tmux.output().map_or_default(|output| String::from_utf8_lossy_owned(output.stdout))
     }
 }
 

@@ -112,8 +112,8 @@ fn a_clock_that_is_set_back_stretches_no_approval() {
     let (mut book, now) = (Book::default(), DateTime::from_timestamp(1_000_000, 0).unwrap());
     drop(book.ask(question(0), RequestId(1), now));
     book.hear(&Phrase::Allow, None, now);
-    assert!(matches!(book.clone().ask(question(0), RequestId(2), now), Answer::Pass(_)));
-    assert!(matches!(book.ask(question(0), RequestId(2), now - TimeDelta::hours(1)), Answer::Paused(_)));
+    std::assert_matches!(book.clone().ask(question(0), RequestId(2), now), Answer::Pass(_));
+    std::assert_matches!(book.ask(question(0), RequestId(2), now - TimeDelta::hours(1)), Answer::Paused(_));
 }
 
 #[test]

@@ -100,7 +100,7 @@ impl Syntax {
             let option = given(&String::from_iter(['-', letter]), None);
             let rest = &word[offset + letter.len_utf8()..];
             if option.declared.is_some_and(|declared| declared.arity != Arity::Switch) || rest.starts_with('=') {
-                let value = if rest == "=" { rest } else { rest.strip_prefix('=').unwrap_or(rest) };
+                let value = if rest == "=" { rest } else { rest.trim_prefix('=') };
                 return options.push(Given { value: (!value.is_empty()).then(|| word.with(value)), ..option });
             }
             options.push(option);

@@ -42,7 +42,7 @@ impl Machine<'_> {
             );
         }
         if code.taint.downloaded && code.trim_start().starts_with(crate::effects::value::HOLE) {
-            let program = self.origin.commands().next().map(|run| run.program().to_owned()).unwrap_or_default();
+            let program = self.origin.commands().next().map_or_default(|run| run.program().to_owned());
             self.hazard(Hazard::RunDownload, format!("{} with {program}", self.memory.download));
         }
     }

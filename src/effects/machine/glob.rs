@@ -74,7 +74,7 @@ fn bracket(set: &str, c: char) -> Option<(bool, &str)> {
         if let Some((name, test)) = CLASSES.iter().find(|(name, _)| rest.starts_with(name)) {
             (rest, is_member) = (&rest[name.len()..], is_member || test(c));
         } else {
-            let mut chars = rest.strip_prefix('\\').unwrap_or(rest).chars();
+            let mut chars = rest.trim_prefix('\\').chars();
             let low = chars.next()?;
             let is_range = chars.as_str().starts_with('-') && !chars.as_str().starts_with("-]");
             let high = if is_range { chars.nth(1)? } else { low };

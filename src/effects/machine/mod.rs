@@ -172,7 +172,7 @@ impl<'a> Machine<'a> {
 
     /// The command that is running, as a person would type it.
     pub fn command_line(&self) -> String {
-        self.origin.commands().next().map(Run::line).unwrap_or_default()
+        self.origin.commands().next().map_or_default(Run::line)
     }
 
     /// Whether the running command is in the call's own text, with no wrapper in front of it.

@@ -62,7 +62,7 @@ impl Machine<'_> {
                 Value::unknown()
             }
             Located::Remote(path) if workspace::has_secret_name(&path) => {
-                let host = self.host.as_ref().map(|host| host.name.as_str()).unwrap_or_default();
+                let host = self.host.as_ref().map_or_default(|host| host.name.as_str());
                 Value::from_source(Source::RemoteSecret(format!("{} on {host}", path.display())))
             }
             Located::Remote(_) | Located::Unknown => Value::unknown(),

@@ -139,7 +139,7 @@ impl Machine<'_> {
         let prints = self.streams.prints;
         work(self);
         self.streams.prints = prints;
-        std::mem::replace(&mut self.streams.output, outer).map(|output| output.value).unwrap_or_default()
+        std::mem::replace(&mut self.streams.output, outer).map_or_default(|output| output.value)
     }
 
     /// Runs `work` with this on its standard input.

@@ -13,7 +13,7 @@ fn identity(effect: &Effect) -> (&'static str, Cow<'_, str>) {
     let subject = match &effect.kind {
         Kind::Run(run) => run.line().into(),
         Kind::Hazard(_, subject) | Kind::Push(subject) => subject.into(),
-        _ => effect.location().map(|at| at.path.to_string_lossy()).unwrap_or_default(),
+        _ => effect.location().map_or_default(|at| at.path.to_string_lossy()),
     };
     (effect.label(), subject)
 }

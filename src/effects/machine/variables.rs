@@ -152,7 +152,7 @@ impl Machine<'_> {
         self.spend(shared.map_or(0, |old| old.len() / 8 + old.first().map_or(0, |first| first.len() / 64)));
         let is_keyed =
             matches!(parts.first(), Some(Part::Array(_))) && new.iter().any(|value| key_end(value).is_some());
-        let mut values = old.map(Rc::unwrap_or_clone).unwrap_or_default();
+        let mut values = old.map_or_default(Rc::unwrap_or_clone);
         match values.first_mut() {
             Some(first) if !is_element && !matches!(parts.first(), Some(Part::Array(_))) => first.push(&new[0]),
             _ => values.extend(new),

@@ -24,7 +24,7 @@ pub fn awk(machine: &mut Machine, args: &Args) {
     }
     // A string right after a redirection is a file, and one given to `system` is a command.
     let pieces: Vec<_> = script.split('"').collect();
-    for (before, string) in pieces.chunks_exact(2).map(|pair| (pair[0].trim_end(), script.with(pair[1]))) {
+    for (before, string) in pieces.as_chunks().0.iter().map(|&[code, string]| (code.trim_end(), script.with(string))) {
         if before.ends_with("system(") {
             machine.run_line(&string);
         } else if script.contains("print") && before.ends_with('>') {

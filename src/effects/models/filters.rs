@@ -107,7 +107,7 @@ pub fn base64(machine: &mut Machine, args: &Args) {
     let text = machine.content(args.value(FROM).map_or(args.operands(), std::slice::from_ref));
     let encoded = args.has(DECODE).then(|| text.replace(char::is_whitespace, ""));
     let decoded = encoded.and_then(|encoded| base64::engine::general_purpose::STANDARD.decode(encoded).ok());
-    let text = text.with(decoded.map_or(HOLE.into(), |bytes| String::from_utf8_lossy(&bytes).into_owned()));
+    let text = text.with(decoded.map_or(HOLE.into(), String::from_utf8_lossy_owned));
     machine.output(args.value(OUTPUT), text);
 }
 

@@ -34,7 +34,7 @@ pub fn undo(machine: &mut Machine, args: &Args) {
         machine.want(word);
         let known = word.known().zip(cwd.as_ref());
         is_plain &= known.is_some();
-        for file in known.map(|(word, cwd)| workspace.history.restored_by(word, cwd, workspace)).unwrap_or_default() {
+        for file in known.map_or_default(|(word, cwd)| workspace.history.restored_by(word, cwd, workspace)) {
             is_plain &= !has_secret_name(&file);
             if !args.has(ELSEWHERE) {
                 machine.change_at(file, Verb::Edit, Extent::Itself);

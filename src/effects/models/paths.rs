@@ -70,7 +70,7 @@ pub fn basename(machine: &mut Machine, args: &Args) {
     machine.print_lines([&path.with(if name.contains(HOLE) {
         HOLE.into()
     } else {
-        name.strip_suffix(suffix).unwrap_or(name).to_owned()
+        name.trim_suffix(suffix).to_owned()
     })]);
 }
 

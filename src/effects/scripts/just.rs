@@ -66,7 +66,7 @@ fn evaluate(expression: &str, variables: &BTreeMap<String, String>) -> String {
     let term = |term: &str| {
         let quoted = ['"', '\'']
             .into_iter()
-            .find_map(|quote| term.strip_prefix(quote)?.strip_suffix(quote).filter(|text| !text.contains(quote)));
+            .find_map(|quote| term.strip_circumfix(quote, quote).filter(|text| !text.contains(quote)));
         let known =
             quoted.or(variables.get(term).map(String::as_str)).or((term == "justfile_directory()").then_some("."));
         known.filter(|text| text.len() < MAX_VALUE).map_or(HOLE.into(), String::from)
@@ -83,7 +83,7 @@ impl Justfile {
                 recipe.body.push((number, line));
             } else if let Some((name, value)) = line.split_once(":=") {
                 exported.extend(name.trim().strip_prefix("export ").map(String::from));
-                let name = name.trim().strip_prefix("export ").unwrap_or(name.trim());
+                let name = name.trim().trim_prefix("export ");
                 let value = if name.starts_with("alias ") { value.trim().into() } else { evaluate(value, &variables) };
                 variables.insert(name.into(), value);
             } else if let Some((head, dependencies)) = line.split_once(':').filter(|_| !line.starts_with(['#', '['])) {
@@ -151,7 +151,7 @@ impl Justfile {
         let Some((number, first)) = recipe.body.first() else { return };
         if first.trim_start().starts_with("#!") {
             let indent = &first[..first.len() - first.trim_start().len()];
-            let lines = recipe.body.iter().map(|(_, line)| fill(line.strip_prefix(indent).unwrap_or(line)));
+            let lines = recipe.body.iter().map(|(_, line)| fill(line.trim_prefix(indent)));
             let script = lines.collect::<Vec<_>>().join("\n");
             if let Some(language) = language_of(&script) {
                 self.file

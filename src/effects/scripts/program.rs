@@ -98,7 +98,7 @@ pub fn execute(machine: &mut Machine, words: &[Value]) -> Started {
         (Some(text), _) if text.is_known() || text.starts_with("#!") || file.ends_with(".sh") => {
             text.chars().take(256).collect()
         }
-        (None, Some(disk)) if !is_installed(&disk) => String::from_utf8_lossy(&files::head(&disk, 256)).into_owned(),
+        (None, Some(disk)) if !is_installed(&disk) => String::from_utf8_lossy_owned(files::head(&disk, 256)),
         _ => return Started::Unread,
     };
     let Some(language) = language_of(&head).filter(|_| file.base_name() != "manage.py") else { return Started::Unread };

@@ -136,7 +136,7 @@ impl Site<'_> {
                 _ => faults.push("has been edited, or is from another version".into()),
             },
             Format::Json(template) => {
-                for wanted in Settings::parse(template).map(|template| template.handlers()).unwrap_or_default() {
+                for wanted in Settings::parse(template).map_or_default(|template| template.handlers()) {
                     let is_like = |handler: &&Handler| handler.event == wanted.event && handler.sees(&wanted.matcher);
                     match installed.handlers.iter().find(is_like) {
                         None if wanted.only_watches() => is_deaf = true,

@@ -174,7 +174,7 @@ impl Git {
         let repository = Repository::containing(file.parent()?)?;
         let name = format!("HEAD:{}\n", file.strip_prefix(&repository.root).ok()?.to_str()?);
         let output = self.pipe(&repository, &["cat-file", "--batch=%(objecttype)"], name.as_bytes()).ok()?;
-        let head = output.strip_prefix(b"blob\n")?.strip_suffix(b"\n")?;
+        let head = output.strip_circumfix(b"blob\n", b"\n")?;
         Some((super::files::text_of(head), super::files::read_text(file).ok()?))
     }
 
@@ -278,7 +278,7 @@ fn lines_of(output: &[u8]) -> Vec<String> {
 
 impl Repository {
     fn join(&self, relative: &[u8]) -> PathBuf {
-        self.root.join(OsStr::from_bytes(relative.strip_suffix(b"/").unwrap_or(relative)))
+        self.root.join(OsStr::from_bytes(relative.trim_suffix(b"/")))
     }
 }
 

@@ -32,9 +32,7 @@ fn listing(
     let Some(files) = list(machine, &repository, Scope::Pathspecs(&cwd, &pathspecs(paths))) else {
         return machine.hazard(Hazard::Unreadable, "the files that git would list");
     };
-    machine.print_lines(
-        &files.iter().map(|file| Value::from(file.strip_prefix(&cwd).unwrap_or(file))).collect::<Vec<_>>(),
-    );
+    machine.print_lines(&files.iter().map(|file| Value::from(file.trim_prefix(&cwd))).collect::<Vec<_>>());
 }
 
 fn modified(machine: &Machine, repository: &Repository, scope: Scope) -> Option<Vec<std::path::PathBuf>> {

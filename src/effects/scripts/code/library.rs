@@ -215,7 +215,7 @@ pub(super) fn call<'t>(
         Does::Truncate => machine.change(&first, Verb::Empty, Extent::Itself),
         Does::MakeDirectory => machine.make_directory(&first),
         Does::Open | Does::OpenForWriting => {
-            let mode = arguments.named("mode").or(arguments.positional.get(1)).map(Datum::text).unwrap_or_default();
+            let mode = arguments.named("mode").or(arguments.positional.get(1)).map_or_default(Datum::text);
             let overwrites = mode.contains('w') || matches!(does, Does::OpenForWriting);
             if overwrites || mode.contains(['a', 'x', '+']) {
                 write(code, machine, &first, if overwrites { Verb::Overwrite } else { Verb::Edit }, &Value::unknown());
@@ -312,7 +312,7 @@ fn run(machine: &mut Machine, is_spawn: bool, arguments: &Arguments) -> Value {
             None
         }
     };
-    let input = arguments.named("input").map(Datum::text).unwrap_or_default();
+    let input = arguments.named("input").map_or_default(Datum::text);
     let output = machine.capture(|machine| {
         machine.new_shell(|machine| {
             if let Some(directory) = arguments.named("cwd") {

@@ -86,7 +86,7 @@ pub fn run(machine: &mut Machine, file: Option<&Value>, operands: &[Value]) {
 /// What `%` stands for, if `name` matches the pattern.
 fn stem<'n>(pattern: &str, name: &'n str) -> Option<&'n str> {
     match pattern.split_once('%') {
-        Some((start, end)) => name.strip_prefix(start)?.strip_suffix(end),
+        Some((start, end)) => name.strip_circumfix(start, end),
         None => (pattern == name).then_some(""),
     }
 }

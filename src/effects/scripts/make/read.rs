@@ -148,7 +148,7 @@ impl Makefile {
 
     pub(super) fn assign(&mut self, machine: &mut Machine, line: &str) {
         let line = line.trim_start().trim_start_matches("override ").trim_start_matches("private ");
-        let Some((left, value)) = line.strip_prefix("export ").unwrap_or(line).split_once('=') else { return };
+        let Some((left, value)) = line.trim_prefix("export ").split_once('=') else { return };
         let name = self.expand(machine, left.trim_end_matches([':', '?', '+', '!']).trim(), 0);
         if line.starts_with("export ") {
             self.exported.insert(name.clone());
