@@ -1,9 +1,28 @@
-//! Reading a file without ever blocking, and within a limit.
+//! Reading a file without ever blocking, and within a limit, and telling whether it needs reading again.
 
 use std::fs::OpenOptions;
 use std::io::{self, ErrorKind, Read};
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+
+/// It differs once a file has been changed or replaced. No program can set a file's time of change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Edition {
+    inode: u64,
+    size: u64,
+    pub changed: SystemTime,
+}
+
+impl Edition {
+    pub fn of(path: &Path) -> Option<Self> {
+        let file = path.metadata().ok()?;
+        let since = Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
+        Some(Self { inode: file.ino(), size: file.len(), changed: SystemTime::UNIX_EPOCH + since })
+    }
+}
 
 /// A regular file, opened so that a FIFO or a device put in its place cannot make us wait.
 pub fn open(path: &Path) -> io::Result<(std::fs::File, u64)> {

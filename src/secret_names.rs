@@ -1,9 +1,12 @@
 //! Which names of variables, options and fields say that their value is a secret.
 
+use std::borrow::Cow;
+
 use crate::text::{listed, name_parts};
 
 /// A part that ends so is a secret's, as in `PGPASSWORD` and `_authToken`.
-const ENDINGS: &str = "password passwd passphrase secret token apikey accesskey privatekey sshpass";
+const ENDINGS: &[&str] =
+    &["password", "passwd", "passphrase", "secret", "token", "apikey", "accesskey", "privatekey", "sshpass"];
 /// These count only as the last part: `DB_PW`, but not `PASS_RATE`.
 const LAST_PARTS: &str = "pass pw pwd auth authorization cookie signature sig credential credentials creds pat otp";
 /// A name that ends so says where a secret is or what it is called, as in `--secret-id`.
@@ -17,12 +20,12 @@ const PLAIN_KEYS: &str = "s3 object file cache partition sort primary foreign pu
     project issue config routing state item bucket source dest target kms lock message shard label ssh host";
 
 pub fn names_a_secret(name: &str) -> bool {
-    let parts = name_parts(name);
+    let parts: Vec<_> = name_parts(name).collect();
     let (Some(first), Some(last)) = (parts.first(), parts.last()) else { return false };
     if listed(ABOUT, last) || listed(SWITCHES, first) || listed("PWD GOOGLE_APPLICATION_CREDENTIALS", name) {
         return false;
     }
-    let is_telling = |part: &String| ENDINGS.split(' ').any(|ending| part.ends_with(ending));
-    let is_key = |pair: &[String]| pair[1] == "key" && !listed(PLAIN_KEYS, &pair[0]);
+    let is_telling = |part: &Cow<str>| ENDINGS.iter().any(|ending| part.ends_with(ending));
+    let is_key = |pair: &[Cow<str>]| pair[1] == "key" && !listed(PLAIN_KEYS, &pair[0]);
     parts.iter().any(is_telling) || listed(LAST_PARTS, last) || parts.rchunks_exact(2).take(1).any(is_key)
 }

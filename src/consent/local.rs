@@ -5,7 +5,6 @@
 //! the other two are written before it and tidied after it, so a kill at any point grants nothing.
 
 use std::fs::File;
-use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -13,6 +12,7 @@ use chrono::{DateTime, Utc};
 
 use super::{Answer, Book, Caller, Decided, Decision, Heard, Ledger, NotOpen, Question, Request, RequestId, Status};
 use crate::phrase::Phrase;
+use crate::regular_file::Edition;
 use crate::store::log::{self, Entry, Outcome};
 use crate::store::{self, Durability, Fault, SessionFiles, Store, Stored};
 
@@ -217,7 +217,7 @@ impl Ledger for LocalLedger<'_> {
         let (book, start) = (self.0.path(self.book_name(&self.key_of(id).unwrap_or_default())), Instant::now());
         let _holding = File::open(self.0.path(open_name(id))).and_then(|marker| marker.lock_shared().map(|()| marker));
         // A book is replaced whole, so one `stat` says whether it is worth reading again.
-        let edition = || book.metadata().ok().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()));
+        let edition = || Edition::of(&book);
         loop {
             let (seen, request) = (edition(), self.find(id)?);
             if request.as_ref().is_none_or(|request| request.status != Status::Pending) || start.elapsed() >= patience {

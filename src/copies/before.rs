@@ -62,11 +62,11 @@ fn shredded(effects: &Effects) -> BTreeSet<&Path> {
     shredding.filter_map(|effect| Some(&*effect.location()?.path)).collect()
 }
 
-fn namings(change: &Change) -> Vec<(Name, Naming)> {
+fn namings(change: &Change, workspace: &Workspace) -> Vec<(Name, Naming)> {
     let path = &*change.at.path;
-    let is_moved = change.moved_from.as_deref().is_some_and(|source| workspace::files::kind(source).is_some());
+    let is_moved = change.moved_from.as_deref().is_some_and(|source| workspace.kind(source).is_some());
     // The highest missing directory is made along with the file.
-    let highest = path.ancestors().take_while(|path| workspace::files::kind(path).is_none()).last();
+    let highest = path.ancestors().take_while(|path| workspace.kind(path).is_none()).last();
     match (change.verb, highest) {
         (Verb::MoveAway, _) => vec![(path.into(), Naming::MovesAway)],
         _ if is_moved => vec![(path.into(), Naming::MovesHere)],
@@ -99,14 +99,15 @@ impl<'a> Copies<'a> {
         policy: &'a Policy,
     ) -> Prepared<'a> {
         let is_named = |change: &&Change| change.at.is_certain && !matches!(change.extent, Extent::Typed(_));
-        let named = || effects.changes().filter(is_named).filter(|change| !self.workspace.is_scratch(&change.at.path));
-        let mut names: Vec<_> = named().take(MAX_NAMES).flat_map(namings).collect();
+        let mut all = effects.changes().filter(is_named).filter(|change| !self.workspace.is_scratch(&change.at.path));
+        let named: Vec<_> = all.by_ref().take(MAX_NAMES).collect();
+        let mut names: Vec<_> = named.iter().flat_map(|change| namings(change, self.workspace)).collect();
         names.extend(effects.unstashed.iter().take(MAX_NAMES).map(|file| (file.as_path().into(), Naming::MovesHere)));
         names.dedup();
         let agent = Agent::from(caller);
         let recent = self.after_scan(&agent);
         let turn = recent.turns.get(&agent.session).copied().unwrap_or_else(Time::now);
-        let has_span = effects.may_write_more() || named().nth(MAX_NAMES).is_some();
+        let has_span = effects.may_write_more() || all.next().is_some();
         let call = Call {
             is_literal: !has_span && is_literal(effects, self.workspace),
             follows_scan: recent.scan.at >= turn,
@@ -117,7 +118,7 @@ impl<'a> Copies<'a> {
             has_span,
             ..Call::default()
         };
-        let (mut wanted, sightings) = self.changed(&recent, named().take(MAX_NAMES));
+        let (mut wanted, sightings) = self.changed(&recent, named.into_iter());
         wanted.extend(self.doubtful_output(effects));
         let mut own_gap = at_risk.get(MAX_LOSS_FILES).map(|_| Gap::TooLarge);
         for AtRisk { path, own } in at_risk.iter().take(MAX_LOSS_FILES) {

@@ -28,11 +28,11 @@ pub use catalogue::{programs, secret_options};
 pub use command::{Arity, Example, Opt, Program, Secret};
 pub use effect::*;
 pub use hazard::Hazard;
-use machine::Machine;
 pub use machine::limits;
+use machine::{Disk, Machine};
 pub use origin::{Origin, Place, Run};
 pub use search::{Matcher, Search};
-use value::{Depth, Detail};
+use value::{Depth, Detail, Loops};
 pub use written::{CommandPattern, Likeness};
 
 use crate::call::Call;
@@ -53,23 +53,30 @@ pub struct Effects {
     pub unstashed: Vec<PathBuf>,
     /// It reads files of a listing or a loop that hold no secret, and so were left out. [`with_all_reads`] has them.
     pub has_unlisted_reads: bool,
+    /// What a script would find in caches such as `node_modules` was left out. [`with_caches`] has it.
+    pub has_unwalked_caches: bool,
     /// Something runs whose effects are not all known.
     pub(crate) ran_unknown: bool,
 }
 
 /// The effects of `call` on the files as they stand.
 pub fn of(call: &Call, workspace: &Workspace) -> Effects {
-    deepening(call, workspace, Detail { depth: Depth::Quick, has_all_rounds: false })
+    deepening(call, workspace, Detail { depth: Depth::Quick, unrolled: Loops::NONE, walks_caches: false })
+}
+
+pub fn with_caches(call: &Call, workspace: &Workspace) -> Effects {
+    deepening(call, workspace, Detail { depth: Depth::Listings, unrolled: Loops::NONE, walks_caches: true })
 }
 
 pub fn with_all_reads(call: &Call, workspace: &Workspace) -> Effects {
-    deepening(call, workspace, Detail { depth: Depth::Listings, has_all_rounds: true })
+    deepening(call, workspace, Detail { depth: Depth::Listings, unrolled: Loops::ALL, walks_caches: true })
 }
 
 /// Listing a tree or reading a file is put off until it turns out that something depends on the result.
 fn deepening(call: &Call, workspace: &Workspace, mut detail: Detail) -> Effects {
+    let disk = Disk::of(workspace);
     loop {
-        let (effects, wanted) = analyse(call, workspace, detail);
+        let (effects, wanted) = analyse(call, &disk, detail);
         if wanted == detail {
             return effects;
         }
@@ -79,11 +86,11 @@ fn deepening(call: &Call, workspace: &Workspace, mut detail: Detail) -> Effects 
 
 /// The effects of `call` with globs and listings left unexpanded, so that they are the same in any checkout.
 pub fn as_patterns(call: &Call, workspace: &Workspace) -> Effects {
-    analyse(call, workspace, Detail { depth: Depth::Patterns, has_all_rounds: true }).0
+    analyse(call, &Disk::of(workspace), Detail { depth: Depth::Patterns, unrolled: Loops::ALL, walks_caches: true }).0
 }
 
-fn analyse(call: &Call, workspace: &Workspace, detail: Detail) -> (Effects, Detail) {
-    let mut machine = Machine::new(call, workspace, detail, programs::run);
+fn analyse<'a>(call: &'a Call, disk: &'a Disk<'a>, detail: Detail) -> (Effects, Detail) {
+    let mut machine = Machine::new(call, disk, detail, programs::run);
     for operation in &call.operations {
         tools::perform(&mut machine, operation);
     }

@@ -24,6 +24,7 @@ pub struct Search {
     pub matcher: Matcher,
     pub skips_hidden: bool,
     pub skips_ignored: bool,
+    pub skips_untracked: bool,
     pub shows_neighbours: bool,
     /// Globs for names, of which one must match if there are any. They reach hidden files too.
     pub only: Vec<String>,

@@ -1,20 +1,48 @@
 //! What a name says of the thing that it names: production, a stage before it, or a throwaway.
 
-use crate::text::{has_part, listed, name_parts};
+use crate::text::{listed, name_parts};
 
-const PRODUCTION: &str = "prod production prd";
 /// These mean production only as a whole name: `live`, but not `live-reload`.
-const WHOLLY_PRODUCTION: &str = "live mainnet";
-const BEFORE_PRODUCTION: &str = "staging stage stg dev development preview preprod nonprod qa uat sandbox beta demo";
-/// With one of these, a name is of something that only resembles production.
-const RESEMBLING: &str = "non pre not like copy clone mirror";
-/// These count at either end of a name: `shop_test`, but not `ab-test-results`.
-const TESTS: &str = "test tests testing testdb unittest pytest";
-const TEMPORARY: &str = "tmp temp scratch throwaway ephemeral disposable";
-const LOCAL_STAND_INS: &str = "e2e emulator localstack awslocal tflocal minikube k3d testpypi verdaccio azurite";
-const LOCAL_CLUSTERS: &str = "kind docker-desktop rancher-desktop orbstack colima";
-/// Parts that say what kind of thing a name is for, and so may stand beyond its mark.
-const KINDS: &str = "db database url uri yml yaml json toml env tfvars sqlite sqlite3 compose docker rg ns";
+const WHOLLY_PRODUCTION: [&str; 2] = ["live", "mainnet"];
+const LOCAL_CLUSTERS: [&str; 5] = ["kind", "docker-desktop", "rancher-desktop", "orbstack", "colima"];
+
+/// What one part of a name says.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mark {
+    Production,
+    BeforeProduction,
+    /// The name is of something that only resembles production.
+    Resembling,
+    /// It counts at either end of a name: `shop_test`, but not `ab-test-results`.
+    Test,
+    Temporary,
+    LocalStandIn,
+    /// It says what kind of thing the name is for, and so may stand beyond a mark.
+    Kind,
+    Number,
+    Nothing,
+}
+
+impl Mark {
+    fn of(part: &str) -> Self {
+        match part.trim_end_matches(|c: char| c.is_ascii_digit()) {
+            "" => Self::Number,
+            "prod" | "production" | "prd" => Self::Production,
+            "staging" | "stage" | "stg" | "dev" | "development" | "preview" | "preprod" | "nonprod" => {
+                Self::BeforeProduction
+            }
+            "qa" | "uat" | "sandbox" | "beta" | "demo" => Self::BeforeProduction,
+            "non" | "pre" | "not" | "like" | "copy" | "clone" | "mirror" => Self::Resembling,
+            "test" | "tests" | "testing" | "testdb" | "unittest" | "pytest" => Self::Test,
+            "tmp" | "temp" | "scratch" | "throwaway" | "ephemeral" | "disposable" => Self::Temporary,
+            "e2e" | "emulator" | "localstack" | "awslocal" | "tflocal" | "minikube" | "k3d" => Self::LocalStandIn,
+            "testpypi" | "verdaccio" | "azurite" => Self::LocalStandIn,
+            "db" | "database" | "url" | "uri" | "yml" | "yaml" | "json" | "toml" | "env" | "tfvars" => Self::Kind,
+            "sqlite" | "compose" | "docker" | "rg" | "ns" => Self::Kind,
+            _ => Self::Nothing,
+        }
+    }
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
@@ -41,31 +69,28 @@ impl Stage {
     }
 
     fn of_name(name: &str) -> Option<Self> {
-        let mut parts = name_parts(name);
-        for part in parts.iter_mut().filter(|part| !listed(LOCAL_STAND_INS, part)) {
-            part.truncate(part.trim_end_matches(|c: char| c.is_ascii_digit()).len());
-        }
-        parts.retain(|part| !part.is_empty() && !listed(KINDS, part));
-        let has = |list: &str| parts.iter().any(|part| listed(list, part));
-        let is_test = [parts.first(), parts.last()].into_iter().flatten().any(|part| listed(TESTS, part));
-        let is_lesser = has(BEFORE_PRODUCTION) || has(RESEMBLING);
-        if (has(PRODUCTION) && !is_lesser) || listed(WHOLLY_PRODUCTION, name.trim_start_matches('-')) {
+        let marks = name_parts(name).map(|part| Mark::of(&part));
+        let marks: Vec<_> = marks.filter(|mark| !matches!(mark, Mark::Kind | Mark::Number)).collect();
+        let has = |mark| marks.contains(&mark);
+        let is_test = [marks.first(), marks.last()].contains(&Some(&Mark::Test));
+        let is_lesser = has(Mark::BeforeProduction) || has(Mark::Resembling);
+        if (has(Mark::Production) && !is_lesser) || WHOLLY_PRODUCTION.contains(&name.trim_start_matches('-')) {
             Some(Self::Production)
-        } else if is_test || has(TEMPORARY) || has(LOCAL_STAND_INS) || is_local_cluster(name) {
+        } else if is_test || has(Mark::Temporary) || has(Mark::LocalStandIn) || is_local_cluster(name) {
             Some(Self::Throwaway)
         } else {
-            (has(BEFORE_PRODUCTION) || has(PRODUCTION)).then_some(Self::Staging)
+            (has(Mark::BeforeProduction) || has(Mark::Production)).then_some(Self::Staging)
         }
     }
 
     /// A table called `test_results` holds real data. One called `tmp_import` does not.
     pub fn is_temporary(name: &str) -> bool {
-        has_part(name, TEMPORARY)
+        name_parts(name).any(|part| Mark::of(&part) == Mark::Temporary)
     }
 }
 
 fn is_local_cluster(name: &str) -> bool {
-    listed(LOCAL_CLUSTERS, name) || name.starts_with("kind-")
+    LOCAL_CLUSTERS.contains(&name) || name.starts_with("kind-")
 }
 
 /// The host in `https://user@host:1/path`, `host:1/path` or `user@host`.

@@ -1,6 +1,7 @@
 //! Text that may be known, partly known or unknown, and where it came from.
 
 use std::borrow::Cow;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::rc::Rc;
 
 use super::stage::Stage;
@@ -31,22 +32,61 @@ pub enum Depth {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Detail {
     pub depth: Depth,
-    /// No loop's rounds are taken as one.
-    pub has_all_rounds: bool,
+    /// Those whose rounds are never taken as one.
+    pub unrolled: Loops,
+    pub walks_caches: bool,
+}
+
+/// The loops of some scripts. Each script has a bit, and sharing one only means more work.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Loops(u32);
+
+impl Loops {
+    pub const NONE: Self = Self(0);
+    pub const ALL: Self = Self(u32::MAX);
+
+    pub fn of(script: &std::path::Path) -> Self {
+        Self(1 << (BuildHasherDefault::<DefaultHasher>::default().hash_one(script.as_os_str()) % 32))
+    }
+
+    pub fn any(self) -> bool {
+        self != Self::NONE
+    }
+
+    pub fn count(self) -> u32 {
+        self.0.count_ones()
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub fn include(self, other: Self) -> bool {
+        self.and(other) == self
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Value {
-    text: Rc<String>,
+    text: Text,
     pub taint: Taint,
+}
+
+/// Most values are empty or wholly unknown, and those cost no allocation.
+#[derive(Debug, Clone, Default, Eq)]
+enum Text {
+    #[default]
+    Empty,
+    Unknown,
+    Shared(Rc<String>),
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Taint {
     /// The depth at which more of the text would be known.
     pub needs: Depth,
-    /// It would be known if a loop had been gone through item by item.
-    pub needs_rounds: bool,
+    /// It would be known if these had been gone through item by item.
+    pub needs_rounds: Loops,
     pub downloaded: bool,
     /// A file's content as git stores it.
     pub committed: bool,
@@ -78,10 +118,26 @@ pub enum Source {
     Crontab,
 }
 
+impl Text {
+    fn as_str(&self) -> &str {
+        match self {
+            Self::Empty => "",
+            Self::Unknown => "\u{fdd0}",
+            Self::Shared(text) => text,
+        }
+    }
+}
+
+impl PartialEq for Text {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.as_str(), other.as_str()) || self.as_str() == other.as_str()
+    }
+}
+
 impl Taint {
     pub fn add(&mut self, other: &Self) {
         self.needs = self.needs.max(other.needs);
-        self.needs_rounds |= other.needs_rounds;
+        self.needs_rounds = self.needs_rounds.and(other.needs_rounds);
         self.downloaded |= other.downloaded;
         self.committed |= other.committed;
         self.is_choice |= other.is_choice;
@@ -110,7 +166,7 @@ impl Taint {
 
 impl Value {
     pub fn unknown() -> Self {
-        HOLE.to_string().into()
+        Self { text: Text::Unknown, taint: Taint::default() }
     }
 
     pub fn from_source(source: Source) -> Self {
@@ -138,7 +194,7 @@ impl Value {
     }
 
     pub fn needing_as(mut self, other: &Taint) -> Self {
-        self.taint.needs_rounds |= other.needs_rounds;
+        self.taint.needs_rounds = self.taint.needs_rounds.and(other.needs_rounds);
         self.needing(other.needs)
     }
 
@@ -149,18 +205,18 @@ impl Value {
 
     /// Other text from the same place.
     pub fn with(&self, text: impl Into<String>) -> Self {
-        Self { text: Rc::new(text.into()), taint: self.taint.clone() }
+        Self { taint: self.taint.clone(), ..Self::from(text.into()) }
     }
 
     /// Unknown text made from this.
     pub fn obscured(&self) -> Self {
-        let mut value = self.with(HOLE);
+        let mut value = Self { text: Text::Unknown, taint: self.taint.clone() };
         (value.taint.needs, value.taint.needs_rounds, value.taint.is_choice) = Default::default();
         value
     }
 
     pub fn is_known(&self) -> bool {
-        !self.text.contains(HOLE)
+        !self.contains(HOLE)
     }
 
     pub fn known(&self) -> Option<&str> {
@@ -172,23 +228,29 @@ impl Value {
     }
 
     pub fn shared(&self) -> Rc<String> {
-        Rc::clone(&self.text)
+        if let Text::Shared(text) = &self.text { Rc::clone(text) } else { Rc::new(self.to_string()) }
     }
 
     pub fn push(&mut self, other: &Self) {
         self.taint.add(&other.taint);
-        if self.text.is_empty() { self.text = other.shared() } else { self.push_str(other) }
+        if self.is_empty() { self.text = other.text.clone() } else { self.push_str(other) }
     }
 
     pub fn push_str(&mut self, text: &str) {
-        if !text.is_empty() {
-            Rc::make_mut(&mut self.text).push_str(text);
+        if text.is_empty() {
+            return;
+        }
+        match &mut self.text {
+            Text::Shared(own) if Rc::strong_count(own) == 1 => Rc::make_mut(own).push_str(text),
+            own => *own = Text::Shared(Rc::new([own.as_str(), text].concat())),
         }
     }
 
     pub fn truncate(&mut self, length: usize) {
-        if length < self.text.len() {
-            Rc::make_mut(&mut self.text).truncate(length);
+        match &mut self.text {
+            own if length >= own.as_str().len() => {}
+            Text::Shared(own) => Rc::make_mut(own).truncate(length),
+            own => *own = Text::Empty,
         }
     }
 
@@ -209,11 +271,12 @@ impl Value {
 
     /// `name` inside this directory.
     pub fn child(&self, name: &str) -> Self {
-        self.with(format!("{}/{name}", self.trim_suffix('/')))
+        self.with([self.trim_suffix('/'), "/", name].concat())
     }
 
     pub fn base_name(&self) -> &str {
-        self.trim_end_matches('/').rsplit('/').next().unwrap_or_default()
+        let path = self.trim_end_matches('/');
+        &path[path.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)..]
     }
 
     pub fn directory_name(&self) -> Self {
@@ -257,19 +320,19 @@ impl std::ops::Deref for Value {
     type Target = str;
 
     fn deref(&self) -> &str {
-        &self.text
+        self.text.as_str()
     }
 }
 
 impl From<Rc<String>> for Value {
     fn from(text: Rc<String>) -> Self {
-        Self { text, taint: Taint::default() }
+        Self { text: Text::Shared(text), taint: Taint::default() }
     }
 }
 
 impl From<String> for Value {
     fn from(text: String) -> Self {
-        Rc::new(text).into()
+        if text.is_empty() { Self::default() } else { Rc::new(text).into() }
     }
 }
 

@@ -107,12 +107,11 @@ pub fn spend_or_file(
 }
 
 pub fn rule<'a>(call: &'a Call, caller: &'a Caller, workspace: &'a Workspace) -> anyhow::Result<Ruling<'a>> {
-    let mut effects = effects::of(call, workspace);
-    let mut policy = Policy::governing(&call.cwd, &effects, workspace);
-    if effects.has_unlisted_reads && policy.has_rules_on_reading() {
-        effects = effects::with_all_reads(call, workspace);
-        policy = Policy::governing(&call.cwd, &effects, workspace);
-    }
+    workspace.git.steadily(|| work_out(call, caller, workspace))
+}
+
+fn work_out<'a>(call: &'a Call, caller: &'a Caller, workspace: &'a Workspace) -> anyhow::Result<Ruling<'a>> {
+    let (effects, policy) = effects_and_policy(call, workspace);
     let (mut findings, mut at_risk) = policy.judge(call, &effects, true);
     let mut gap = if at_risk.is_empty() { None } else { keeping::earlier_failure(call, caller, workspace) };
     if gap.is_some() {
@@ -122,6 +121,22 @@ pub fn rule<'a>(call: &'a Call, caller: &'a Caller, workspace: &'a Workspace) ->
     }
     let granted = lifts::apply(&mut findings, call, caller, &effects, workspace)?;
     Ok(Ruling { call, caller, workspace, effects, policy, verdict: Verdict::of(findings), granted, at_risk, gap })
+}
+
+/// What only a written rule could mind is worked out only where there is such a rule.
+fn effects_and_policy<'a>(call: &Call, workspace: &'a Workspace) -> (Effects, Policy<'a>) {
+    let governed = |effects: Effects| {
+        let policy = Policy::governing(&call.cwd, &effects, workspace);
+        (effects, policy)
+    };
+    let (mut effects, mut policy) = governed(effects::of(call, workspace));
+    if effects.has_unwalked_caches && policy.has_rules_on_files() {
+        (effects, policy) = governed(effects::with_caches(call, workspace));
+    }
+    if effects.has_unlisted_reads && policy.has_rules_on_reading() {
+        (effects, policy) = governed(effects::with_all_reads(call, workspace));
+    }
+    (effects, policy)
 }
 
 impl Ruling<'_> {

@@ -22,7 +22,7 @@ const KIND: &str = "kind resourceType resource_type";
 const HOST: &str = "host hostname server pod";
 
 pub fn operations(server: &str, name: &str, fields: &[Field]) -> Vec<Operation> {
-    let (own, of_server) = (name_parts(name), name_parts(server));
+    let [own, of_server] = [name, server].map(|name| name_parts(name).map(String::from).collect::<Vec<_>>());
     let is_named = |list: &str| own.iter().chain(&of_server).any(|part| listed(list, part));
     if own.iter().any(|part| listed(TEXT_TOOLS, part)) {
         return Vec::new();

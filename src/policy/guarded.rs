@@ -17,6 +17,8 @@ pub struct Guarded<'a> {
     state: OnceCell<PathBuf>,
     binary: OnceCell<PathBuf>,
     places: OnceCell<Vec<PathBuf>>,
+    /// The user's settings files: each one's name, its path in its folder, and its harness.
+    linkable: OnceCell<Vec<(&'static str, &'static str, &'static Profile)>>,
 }
 
 /// Whether a change to a directory removes or replaces what is below it.
@@ -38,7 +40,8 @@ fn reaches(change: &Change, place: &Path) -> bool {
 
 impl<'a> Guarded<'a> {
     pub fn new(policy: &'a Policy, workspace: &'a Workspace) -> Self {
-        Self { policy, workspace, state: OnceCell::new(), binary: OnceCell::new(), places: OnceCell::new() }
+        let (state, binary, places, linkable) = Default::default();
+        Self { policy, workspace, state, binary, places, linkable }
     }
 
     fn state(&self) -> &Path {
@@ -56,6 +59,9 @@ impl<'a> Guarded<'a> {
     }
 
     pub fn is_own_secret(&self, path: &Path) -> bool {
+        if !is_within(path, self.state()) && !is_within(self.state(), path) && !path.ends_with("…") {
+            return false;
+        }
         let private = self.state().join(PRIVATE);
         // A search of a directory around them reads them too, unless it is as wide as the home.
         let around = if path.ends_with("…") { path.parent().unwrap_or(path) } else { path };
@@ -107,13 +113,16 @@ impl<'a> Guarded<'a> {
 
     /// People keep their settings in a repository of dotfiles, and link to them.
     fn is_linked_from_home(&self, path: &Path) -> bool {
-        let Some(name) = path.file_name().and_then(|name| name.to_str()) else { return false };
-        let is_linked = |profile: &&Profile| {
-            let files = profile.user.guarded().chain([profile.user.hook]).filter(|file| file.contains('.'));
-            let mut alike = files.filter(|file| name.ends_with(file.rsplit('/').next().unwrap_or(file)));
-            alike.any(|file| self.workspace.real(&profile.folder(&self.workspace.dirs).join(file)) == path)
-        };
-        self.workspace.profiles.iter().any(is_linked)
+        let files = self.linkable.get_or_init(|| {
+            let files_of = |&profile: &&'static Profile| {
+                let files = profile.user.guarded().chain([profile.user.hook]).filter(|file| file.contains('.'));
+                files.map(move |file| (file.rsplit('/').next().unwrap_or(file), file, profile))
+            };
+            self.workspace.profiles.iter().flat_map(files_of).collect()
+        });
+        let mut alike =
+            files.iter().filter(|(name, ..)| path.as_os_str().as_encoded_bytes().ends_with(name.as_bytes()));
+        alike.any(|(_, file, profile)| self.workspace.real(&profile.folder(&self.workspace.dirs).join(file)) == path)
     }
 
     /// Names are compared without case: where case matters, nothing else is spelled so nearly the same.

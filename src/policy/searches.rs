@@ -1,5 +1,6 @@
 //! Which files a recursive search would print lines of.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::effects::Search;
@@ -20,16 +21,27 @@ pub fn printed(
 ) -> Vec<PathBuf> {
     let is_picked = |file: &Path| files::read_text(file).map_or(search.matcher.is_known(), |text| picks(search, &text));
     files.retain(|file| search.takes_in(file.trim_prefix(root)) && is_picked(file));
-    if search.skips_ignored {
+    if search.skips_untracked {
+        let untracked = workspace.untracked_among(files.clone());
+        files.retain(|file| !untracked.contains(file));
+    } else if search.skips_ignored {
         let ignored = workspace.ignored(files.clone());
         files.retain(|file| !ignored.contains(file));
     }
     files
 }
 
-pub fn secrets(search: &Search, root: &Path, workspace: &Workspace) -> Vec<PathBuf> {
-    let candidates = workspace.secrets_below(root, |directory| enters(search, directory));
-    let mut found = printed(search, root, candidates, workspace, Search::reveals);
-    found.retain(|file| !workspace.history.is_literal(file, workspace));
-    found
+/// The secret files below a directory, less those in the directories that a search leaves out. A script may search
+/// one tree many times.
+#[derive(Default)]
+pub struct Secrets<'e>(BTreeMap<(&'e Path, &'e [String]), Vec<PathBuf>>);
+
+impl<'e> Secrets<'e> {
+    pub fn printed_by(&mut self, search: &'e Search, root: &'e Path, workspace: &Workspace) -> Vec<PathBuf> {
+        let find = || workspace.secrets_below(root, |directory| enters(search, directory));
+        let candidates = self.0.entry((root, &search.except)).or_insert_with(find).clone();
+        let mut found = printed(search, root, candidates, workspace, Search::reveals);
+        found.retain(|file| !workspace.history.is_literal(file, workspace));
+        found
+    }
 }

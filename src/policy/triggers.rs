@@ -11,12 +11,13 @@ use crate::workspace::{Workspace, controls_access, files};
 /// Every hit but those on unsaved work.
 pub fn quick<'a>(judge: &Judge<'a>) -> Vec<(&'static Builtin, Hit<'a>)> {
     let (guarded, mut hits) = (Guarded::new(judge.policy, judge.workspace), Vec::new());
+    let mut secrets = searches::Secrets::default();
     for effect in judge.effects.list.iter().filter(|effect| !matches!(effect.kind, Kind::Run(_) | Kind::Tool)) {
         let tripped = RULES.iter().filter(|rule| trips(rule.trigger, effect, &guarded, judge.workspace));
         hits.extend(tripped.map(|rule| (rule, Hit::of(effect))));
         if let Kind::Search(at, search) = &effect.kind {
             for rule in RULES.iter().filter(|rule| matches!(rule.trigger, Trigger::Search)) {
-                let found = searches::secrets(search, &at.path, judge.workspace);
+                let found = secrets.printed_by(search, &at.path, judge.workspace);
                 hits.extend(Hit::each(effect, Ok(found)).into_iter().map(|hit| (rule, hit)));
             }
         }

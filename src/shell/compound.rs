@@ -1,5 +1,7 @@
 //! Commands that start with a reserved word or a parenthesis.
 
+use std::rc::Rc;
+
 use super::cursor::{Parsed, Parser};
 use super::word::Context;
 use super::{CaseArm, Form, List, Part, Problem, Word};
@@ -170,7 +172,7 @@ impl Parser<'_> {
                 self.word()?
             } else if let Some(operator) = ["&&", "||", "(", ")", "<", ">"].into_iter().find(|token| self.eat(token)) {
                 self.count_word()?;
-                Word { parts: vec![Part::Bare(operator.into())], span: start..self.at }
+                Word { parts: vec![Part::Bare(Rc::new(operator.into()))], span: start..self.at }
             } else {
                 return self.unexpected();
             };

@@ -182,9 +182,9 @@ impl Parser<'_> {
             self.at = start;
             return self.word().map(Err);
         };
-        let mut parts = vec![Part::Bare(name + "[")];
+        let mut parts = vec![Part::Bare(Rc::new(name + "["))];
         parts.extend(index);
-        parts.push(Part::Bare("]".into()));
+        parts.push(Part::Bare(Rc::new("]".into())));
         parts.extend(self.word_in(Context::Word)?.parts);
         Ok(Err(Word { parts, span: start..self.at }))
     }

@@ -130,11 +130,11 @@ pub struct Word {
     pub span: Span,
 }
 
+/// Text is shared, so that it is not copied when it becomes a value.
 #[derive(Debug)]
 pub enum Part {
     /// Unquoted text, in which globs, braces and `~` are live.
-    Bare(String),
-    /// Shared, so that a large heredoc is not copied when it becomes a value.
+    Bare(Rc<String>),
     Quoted(Rc<String>),
     DoubleQuoted(Vec<Part>),
     Parameter(Box<Parameter>),
@@ -179,8 +179,7 @@ impl Word {
 
 fn literal(parts: &[Part]) -> Option<String> {
     let text = |part: &Part| match part {
-        Part::Bare(text) => Some(text.clone()),
-        Part::Quoted(text) => Some(text.to_string()),
+        Part::Bare(text) | Part::Quoted(text) => Some(text.to_string()),
         Part::DoubleQuoted(parts) => literal(parts),
         _ => None,
     };

@@ -60,10 +60,9 @@ impl Context {
 
 fn push_text(parts: &mut Vec<Part>, text: &str, quoted: bool) {
     match (parts.last_mut(), quoted) {
-        (Some(Part::Quoted(last)), true) => Rc::make_mut(last).push_str(text),
-        (Some(Part::Bare(last)), false) => last.push_str(text),
+        (Some(Part::Quoted(last)), true) | (Some(Part::Bare(last)), false) => Rc::make_mut(last).push_str(text),
         (_, true) => parts.push(Part::Quoted(Rc::new(text.into()))),
-        (_, false) => parts.push(Part::Bare(text.into())),
+        (_, false) => parts.push(Part::Bare(Rc::new(text.into()))),
     }
 }
 

@@ -11,35 +11,28 @@ const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '\\'];
 
 /// Whether `word` is in a list written as one string, with spaces between the words.
 pub fn listed(list: &str, word: &str) -> bool {
-    let (list, word) = (list.as_bytes(), word.as_bytes());
-    let is_edge = |byte: Option<&u8>| byte.is_none_or(u8::is_ascii_whitespace);
-    let ends_at = |last: usize| {
-        is_edge(list.get(last + 1)) && list[..=last].strip_suffix(word).is_some_and(|before| is_edge(before.last()))
-    };
-    // This is asked very often, and searching for one byte is many times faster than splitting.
-    word.last().is_some_and(|last| memchr::memchr_iter(*last, list).any(ends_at))
-        && !word.iter().any(u8::is_ascii_whitespace)
+    // This is asked very often, and searching is many times faster than splitting.
+    list.contains(word) && list.split_ascii_whitespace().any(|own| own == word)
 }
 
 /// The lower-case parts of `DB_PASSWORD`, `--api-key` or `clientSecret`.
-pub fn name_parts(name: &str) -> Vec<String> {
-    let (mut parts, mut previous) = (Vec::<String>::new(), '_');
-    for c in name.chars() {
-        let starts_part =
-            !previous.is_ascii_alphanumeric() || (previous.is_ascii_lowercase() && c.is_ascii_uppercase());
-        match parts.last_mut() {
-            _ if !c.is_ascii_alphanumeric() => {}
-            Some(part) if !starts_part => part.push(c.to_ascii_lowercase()),
-            _ => parts.push(c.to_ascii_lowercase().into()),
-        }
-        previous = c;
-    }
-    parts
+pub fn name_parts(name: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    let is_one_part = |previous: &u8, next: &u8| {
+        previous.is_ascii_alphanumeric()
+            && next.is_ascii_alphanumeric()
+            && !(previous.is_ascii_lowercase() && next.is_ascii_uppercase())
+    };
+    let parts = name.as_bytes().chunk_by(is_one_part).filter(|part| part[0].is_ascii_alphanumeric());
+    parts.filter_map(|part| Some(lower_case(str::from_utf8(part).ok()?)))
+}
+
+pub fn lower_case(text: &str) -> Cow<'_, str> {
+    if text.bytes().any(|byte| byte.is_ascii_uppercase()) { text.to_ascii_lowercase().into() } else { text.into() }
 }
 
 /// Whether one of those parts is in a list.
 pub fn has_part(name: &str, list: &str) -> bool {
-    name_parts(name).iter().any(|part| listed(list, part))
+    name_parts(name).any(|part| listed(list, &part))
 }
 
 /// Matches a glob against text that is not a path, so that `*` matches `/` too.

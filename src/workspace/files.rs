@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::Workspace;
+use super::{Workspace, ancestors};
 pub use crate::regular_file::{open, read_bytes};
 
 /// How many files one directory tree is resolved into. Past it, the directory stands for them.
@@ -85,12 +85,13 @@ pub fn text_of(bytes: &[u8]) -> String {
 impl Workspace {
     /// What is at `path` itself. A file that has been listed costs no system call.
     pub fn kind(&self, path: &Path) -> Option<FileKind> {
-        let listed = || {
-            let (listings, name) = (self.listings.borrow(), path.file_name()?);
-            let entries = listings.get(path.parent()?.as_os_str())?;
-            Some(entries[entries.binary_search_by(|entry| (*entry.name).cmp(name)).ok()?].kind)
-        };
-        listed().or_else(|| kind(path))
+        self.listed_kind(path).or_else(|| kind(path))
+    }
+
+    pub(super) fn listed_kind(&self, path: &Path) -> Option<FileKind> {
+        let listings = self.listings.borrow();
+        let (entries, name) = (listings.get(ancestors(path).nth(1)?.as_os_str())?, path.file_name()?);
+        Some(entries[entries.binary_search_by(|entry| (*entry.name).cmp(name)).ok()?].kind)
     }
 
     /// A directory's entries, sorted. One that cannot be read has none.

@@ -1,9 +1,10 @@
 //! What names and places say about a path: build output, caches, temp directories, system directories.
 
-use std::borrow::Cow;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::{Workspace, is_within};
+use super::{Workspace, ancestors, is_within};
 use crate::dirs::{absolute_variable, is_executable};
 use crate::text::listed;
 
@@ -33,11 +34,26 @@ const MANIFESTS: &str =
 const HOME_CACHES: &str = ".cache .npm .cargo/registry .cargo/git .m2/repository .gradle/caches \
     .yarn/berry/cache .bun/install/cache .local/share/pnpm/store go/pkg .nuget/packages Library/Caches \
     Library/Developer/Xcode/DerivedData";
-const SYSTEM_CACHES: &str = "/var/cache /var/lib/apt/lists";
-const TEMP: &str = "/tmp /var/tmp /dev/shm /private/tmp /private/var/tmp /var/folders /private/var/folders";
+const SYSTEM_CACHES: &[&str] = &["/var/cache", "/var/lib/apt/lists"];
+const TEMP: &[&str] =
+    &["/tmp", "/var/tmp", "/dev/shm", "/private/tmp", "/private/var/tmp", "/var/folders", "/private/var/folders"];
 /// Everything at or below these belongs to the system.
-const SYSTEM_TREES: &str = "/etc /usr /bin /sbin /lib /lib32 /lib64 /boot /var/lib /var/db /var/spool \
-    /var/backups /System /Library";
+const SYSTEM_TREES: &[&str] = &[
+    "/etc",
+    "/usr",
+    "/bin",
+    "/sbin",
+    "/lib",
+    "/lib32",
+    "/lib64",
+    "/boot",
+    "/var/lib",
+    "/var/db",
+    "/var/spool",
+    "/var/backups",
+    "/System",
+    "/Library",
+];
 /// These are system directories, and so is what is directly in them.
 const SYSTEM_PARENTS: &str = "/var /var/www /opt /srv /home /Users /mnt /media /Volumes /data /Applications";
 const SYSTEM_TOPS: &str = "/ /root /dev /proc /sys /run /nix /snap /private";
@@ -54,8 +70,8 @@ fn extension(path: &Path) -> &str {
     path.extension().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
-fn under_any(list: &str, path: &Path) -> bool {
-    list.split_ascii_whitespace().any(|directory| is_within(path, directory))
+fn under_any(directories: &[&str], path: &Path) -> bool {
+    directories.iter().any(|directory| is_within(path, directory))
 }
 
 pub fn has_cache_name(path: &Path) -> bool {
@@ -96,10 +112,10 @@ pub fn is_conventional_output(directory: &Path) -> bool {
 }
 
 /// On macOS, `/etc`, `/var` and `/tmp` are links into `/private`.
-fn public_name(path: &Path) -> Cow<'_, Path> {
-    match path.strip_prefix("/private") {
-        Ok(inside) if !inside.is_empty() => Path::new("/").join(inside).into(),
-        _ => path.into(),
+fn public_name(path: &Path) -> &Path {
+    match path.as_os_str().as_bytes().strip_prefix(b"/private") {
+        Some(inside @ [b'/', _, ..]) => Path::new(OsStr::from_bytes(inside)),
+        _ => path,
     }
 }
 
@@ -114,16 +130,16 @@ pub fn has_disposable_name(path: &Path) -> bool {
 /// Whether the name alone says that a file decides who may get into a machine, or what it starts by itself.
 pub fn controls_access(path: &Path) -> bool {
     let path = public_name(path);
-    let in_etc = path.strip_prefix("/etc").ok().and_then(|inside| inside.iter().next()?.to_str());
-    let is_installed = path.ancestors().any(|above| listed(".ssh Library", name(above)));
+    let in_etc = path.to_str().and_then(|path| path.strip_prefix("/etc/")?.split('/').next());
+    let is_installed = || ancestors(path).any(|above| listed(".ssh Library", name(above)));
     in_etc.is_some_and(|name| listed(ACCESS_IN_ETC, name))
-        || path.starts_with("/var/spool/cron")
-        || (is_installed && path.ancestors().take(2).any(|above| listed(ACCESS_NAMES, name(above))))
+        || is_within(path, "/var/spool/cron")
+        || (ancestors(path).take(2).any(|above| listed(ACCESS_NAMES, name(above))) && is_installed())
 }
 
 /// Whether the name alone makes `path` a system directory, on any machine.
 pub fn is_system_path(path: &Path) -> bool {
-    let path = &*public_name(path);
+    let path = public_name(path);
     let is_one_of = |list, path: &Path| path.to_str().is_some_and(|path| listed(list, path));
     let is_system = under_any(SYSTEM_TREES, path)
         || is_one_of(SYSTEM_TOPS, path)
@@ -135,7 +151,7 @@ impl Workspace {
     fn temp_directories(&self) -> &[PathBuf] {
         self.temp.get_or_init(|| {
             let own = absolute_variable("TMPDIR").map(|path| self.real(&path)).filter(|path| path.parent().is_some());
-            TEMP.split(' ').map(PathBuf::from).chain(own.filter(|path| path != self.home())).collect()
+            TEMP.iter().map(PathBuf::from).chain(own.filter(|path| path != self.home())).collect()
         })
     }
 
@@ -148,15 +164,12 @@ impl Workspace {
 
     /// Whether `path` is in a temp or cache directory, with no home or project between the two.
     pub fn is_scratch(&self, path: &Path) -> bool {
-        let in_home = path.strip_prefix(self.home()).ok();
-        let home_cache =
-            HOME_CACHES.split_ascii_whitespace().find(|cache| in_home.is_some_and(|path| is_within(path, cache)));
-        let home_cache = home_cache.map(|cache| self.home().join(cache));
-        let system_caches = SYSTEM_CACHES.split(' ').map(Path::new);
-        let others = self.temp_directories().iter().chain(&home_cache).chain([&self.dirs.cache]);
-        others
-            .map(PathBuf::as_path)
-            .chain(system_caches)
+        let caches = self.caches.get_or_init(|| {
+            let in_home = HOME_CACHES.split_ascii_whitespace().map(|cache| self.home().join(cache));
+            in_home.chain(SYSTEM_CACHES.iter().map(PathBuf::from)).chain([self.dirs.cache.clone()]).collect()
+        });
+        let places = self.temp_directories().iter().chain(caches);
+        places
             .filter(|scratch| is_within(path, scratch))
             .any(|scratch| !self.kept_places().any(|kept| is_within(kept, scratch) && is_within(path, kept)))
     }

@@ -22,7 +22,7 @@ use std::rc::Rc;
 pub use history::{History, Own};
 pub use inventory::Unsaved;
 pub use kinds::{controls_access, has_cache_name, has_disposable_name, has_output_name, is_system_path};
-pub use paths::{Last, is_within, normalised};
+pub use paths::{Last, ancestors, is_within, normalised};
 pub use repository::{Layout, Repository};
 pub use secrets::{has_secret_name, is_secret, is_secret_directory};
 pub use unsaved::Loss;
@@ -43,6 +43,7 @@ pub struct Workspace {
     home: OnceCell<PathBuf>,
     project: OnceCell<PathBuf>,
     temp: OnceCell<Vec<PathBuf>>,
+    caches: OnceCell<Vec<PathBuf>>,
     folds_case: OnceCell<bool>,
     real_directories: RefCell<BTreeMap<OsString, PathBuf>>,
     listings: RefCell<BTreeMap<OsString, Rc<[files::Entry]>>>,
@@ -53,17 +54,19 @@ impl Workspace {
     /// `started_in` is the directory that the session, or the command, started in.
     pub fn new(dirs: Dirs, profiles: Vec<&'static Profile>, started_in: PathBuf, session: Option<&str>) -> Self {
         let store = Store::at(&dirs.state);
+        let session = session.map(|session| SessionFiles::new(&store, session));
         Self {
-            session: session.map(|session| SessionFiles::new(&store, session)),
+            git: git::Git::in_session(session.clone()),
+            session,
             history: Box::new(history::Unknown),
             dirs,
             profiles,
             store,
-            git: git::Git::with_patience(git::PATIENCE),
             started_in,
             home: OnceCell::new(),
             project: OnceCell::new(),
             temp: OnceCell::new(),
+            caches: OnceCell::new(),
             folds_case: OnceCell::new(),
             real_directories: RefCell::default(),
             listings: RefCell::default(),

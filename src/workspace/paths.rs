@@ -1,12 +1,14 @@
 //! Resolving paths as the kernel would, including ones that do not exist yet.
 
 use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
 use unicase::UniCase;
 
 use super::Workspace;
+use super::files::FileKind;
 
 /// As many links as Linux follows for one path.
 const MAX_LINKS: u32 = 40;
@@ -37,6 +39,13 @@ pub fn is_within(path: impl AsRef<Path>, base: impl AsRef<Path>) -> bool {
     matches!(path.strip_prefix(base.trim_suffix(b"/")), Some([] | [b'/', ..]))
 }
 
+/// `Path::ancestors` for a resolved path, which needs no parsing.
+pub fn ancestors(path: &Path) -> impl Iterator<Item = &Path> {
+    let bytes = path.as_os_str().as_bytes();
+    let ends = (0..bytes.len()).rev().filter(|&at| bytes[at] == b'/' && bytes.len() > 1);
+    std::iter::once(path).chain(ends.map(|end| Path::new(OsStr::from_bytes(&bytes[..end.max(1)]))))
+}
+
 impl Workspace {
     /// An absolute path with every link followed.
     pub fn real(&self, path: &Path) -> PathBuf {
@@ -60,7 +69,8 @@ impl Workspace {
         } else {
             resolved.push(name);
         }
-        match (last == Last::Follow && *links > 0).then(|| resolved.read_link()) {
+        let may_be_link = || self.listed_kind(&resolved).is_none_or(|kind| kind == FileKind::Link);
+        match (last == Last::Follow && *links > 0 && may_be_link()).then(|| resolved.read_link()) {
             // The links in /dev and /proc describe this process, not the one that will run.
             Some(Ok(target)) if !resolved.starts_with("/dev") && !resolved.starts_with("/proc") => {
                 *links -= 1;

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use super::{Workspace, files, has_cache_name};
-use crate::text::listed;
+use crate::text::{listed, lower_case};
 
 const NAMES: &str = ".env .netrc _netrc .pgpass .my.cnf .git-credentials .pypirc .vault-token .htpasswd .s3cfg \
     .boto .dev.vars id_rsa id_dsa id_ecdsa id_ed25519 id_ecdsa_sk id_ed25519_sk credentials.json \
@@ -12,9 +12,22 @@ const NAMES: &str = ".env .netrc _netrc .pgpass .my.cnf .git-credentials .pypirc
     master.key kubeconfig terraform.tfstate terraform.tfstate.backup application_default_credentials.json \
     credentials.tfrc.json";
 const EXTENSIONS: &str = "env p12 pfx jks keystore ppk kdbx";
-const ENDINGS: &str = ".aws/credentials .kube/config .docker/config.json gh/hosts.yml .codex/auth.json \
-    opencode/auth.json .gemini/oauth_creds.json .gem/credentials .cargo/credentials rclone/rclone.conf \
-    gcloud/credentials.db gcloud/access_tokens.db .azure/msal_token_cache.json etc/shadow";
+const ENDINGS: &[&str] = &[
+    ".aws/credentials",
+    ".kube/config",
+    ".docker/config.json",
+    "gh/hosts.yml",
+    ".codex/auth.json",
+    "opencode/auth.json",
+    ".gemini/oauth_creds.json",
+    ".gem/credentials",
+    ".cargo/credentials",
+    "rclone/rclone.conf",
+    "gcloud/credentials.db",
+    "gcloud/access_tokens.db",
+    ".azure/msal_token_cache.json",
+    "etc/shadow",
+];
 /// A name with one of these parts is a sample of a secret file, made to be shared.
 const SAMPLES: &str =
     "example sample template tmpl tpl dist defaults default schema pub enc age gpg sops vault md ts js py go rs";
@@ -31,7 +44,7 @@ const MAX_SEARCHED_ENTRIES: usize = 2000;
 
 pub fn has_secret_name(path: &Path) -> bool {
     let Some(name) = path.file_name().and_then(|name| name.to_str()) else { return false };
-    let name = name.to_ascii_lowercase();
+    let name = lower_case(name);
     let extension = name.rsplit_once('.').unwrap_or_default().1;
     let folder = path.parent().and_then(Path::file_name).and_then(|name| name.to_str()).unwrap_or_default();
     let is_named = listed(NAMES, &name)
@@ -42,9 +55,9 @@ pub fn has_secret_name(path: &Path) -> bool {
                 .iter()
                 .any(|start| name.starts_with(start)))
         || (folder == ".ssh" && !listed(PUBLIC_IN_SSH, &name))
-        || listed("private-keys-v1.d", folder)
+        || folder == "private-keys-v1.d"
         || (name == "environ" && path.starts_with("/proc"))
-        || ENDINGS.split_ascii_whitespace().any(|ending| ending.ends_with(&name) && path.ends_with(ending));
+        || ENDINGS.iter().any(|ending| ending.ends_with(&*name) && path.ends_with(ending));
     is_named
         && (name == ".vault-token"
             || !name.split(['.', '-', '_']).any(|part| listed(SAMPLES, part) && !listed(NAMES, &name)))

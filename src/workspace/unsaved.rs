@@ -96,6 +96,16 @@ impl Workspace {
         groups.filter_map(|(repository, files)| self.git.ignored(&repository?, &files).ok()).flatten().collect()
     }
 
+    /// Those that git says it does not track.
+    pub fn untracked_among(&self, files: Vec<PathBuf>) -> BTreeSet<PathBuf> {
+        let others = |(repository, mut files): (Option<Repository>, Vec<PathBuf>)| {
+            let tracked = BTreeSet::from_iter(self.git.files(&repository?, Scope::Paths(&files), &[]).ok()?);
+            files.retain(|file| !tracked.contains(file));
+            Some(files)
+        };
+        Repository::group(files, |file| file).into_iter().filter_map(others).flatten().collect()
+    }
+
     /// Whether a repository's history can go without a question.
     pub fn is_disposable(&self, repository: &Repository) -> bool {
         let git_directory = repository.common_directory();

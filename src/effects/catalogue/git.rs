@@ -225,7 +225,7 @@ const SUBCOMMANDS: &[Case] = &[
             .options(grep::COMMON)
             .options(grep::GREP)
             .only_reads()
-            .cases(&[code("", grep::git_grep).options(&[grep::EVERYTHING])]),
+            .cases(&[code("", grep::git_grep).options(grep::GIT_GREP)]),
     ),
     then("bisect", &subcommand().style(Leading).cases(&[on("run", Wraps(0))]).does(Nothing)),
     then(

@@ -41,9 +41,8 @@ fn verbs(machine: &Machine, args: &Args) -> Vec<String> {
     };
     let words = args.around_separator().0.iter().enumerate().filter(is_subcommand).take(MAX_WORDS);
     // `make deploy` does not only make.
-    let mut own = name_parts(args.program);
-    own.retain(|part| part != args.program || !listed(LOOKING, part));
-    own.into_iter().chain(words.flat_map(|(_, word)| name_parts(word))).collect()
+    let own = name_parts(args.program).filter(|part| part != args.program || !listed(LOOKING, part));
+    own.chain(words.flat_map(|(_, word)| name_parts(word))).map(String::from).collect()
 }
 
 /// Whether one of `list` is among the verbs, and says what the command does.
@@ -72,7 +71,7 @@ fn skips_confirmation(machine: &Machine, args: &Args) -> bool {
 }
 
 pub fn judge(machine: &mut Machine, args: &Args) {
-    if args.operands().iter().any(|operand| operand.taint.needs_rounds)
+    if args.operands().iter().any(|operand| operand.taint.needs_rounds.any())
         && (skips_confirmation(machine, args) || target::stage(machine, args) == Some(Stage::Production))
     {
         machine.want_items(args.operands());

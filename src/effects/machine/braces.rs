@@ -22,7 +22,7 @@ enum Token<'a> {
 
 impl<'a> Piece<'a> {
     pub fn of(part: &'a Part) -> Self {
-        if let Part::Bare(text) = part { Self::Bare(text.into()) } else { Self::Other(part) }
+        if let Part::Bare(text) = part { Self::Bare(text.as_str().into()) } else { Self::Other(part) }
     }
 }
 

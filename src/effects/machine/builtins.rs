@@ -10,59 +10,71 @@ use crate::text::listed;
 
 type Builtin = fn(&mut Machine, &[Value]);
 
-const DECLARATIONS: &str = "export local declare typeset readonly";
-const BUILTINS: &[(&str, Builtin)] = &[
-    ("cd chdir", directories::cd),
-    ("pushd", directories::pushd),
-    ("popd", directories::popd),
-    ("setopt", setopt),
-    (": true wait shopt umask ulimit hash alias unalias jobs disown", options),
-    (DECLARATIONS, |machine, words| match words {
+pub fn find(name: &str) -> Option<Builtin> {
+    Some(match name {
+        "cd" | "chdir" => directories::cd,
+        "pushd" => directories::pushd,
+        "popd" => directories::popd,
+        "setopt" => setopt,
+        ":" | "true" | "wait" | "shopt" | "umask" | "ulimit" | "hash" | "alias" | "unalias" | "jobs" | "disown" => {
+            options
+        }
+        "false" => |machine, _| machine.set_status(Status::Failed),
+        "test" | "[" => conditions::test,
+        "set" => set,
+        "unset" => unset,
+        "shift" => shift,
+        "read" => read,
+        "mapfile" | "readarray" => read_lines,
+        "getopts" => getopts::getopts,
+        "let" => calculate,
+        "eval" => eval,
+        "source" | "." => source,
+        "trap" => trap,
+        "exit" => |machine, _| machine.scope.jump = Some(Jump::Exit),
+        "return" => leave_function,
+        "break" => |machine, _| machine.scope.jump = (machine.loops > 0).then_some(Jump::Break),
+        "continue" => |machine, _| machine.scope.jump = (machine.loops > 0).then_some(Jump::Continue),
+        "command" | "builtin" => command,
+        "printf" => printf::printf,
+        _ if declares(name) => print_declared,
+        _ => return None,
+    })
+}
+
+pub fn declares(name: &str) -> bool {
+    matches!(name, "export" | "local" | "declare" | "typeset" | "readonly")
+}
+
+fn print_declared(machine: &mut Machine, words: &[Value]) {
+    match words {
         [only] if &**only == "-p" => machine.print(machine.environment()),
         [first, names @ ..] if &**first == "-p" => {
             let values: Vec<_> = names.iter().filter_map(|name| machine.variable(name)).collect();
             machine.print(Value::join(&values, "\n").obscured());
         }
         _ => {}
-    }),
-    ("false", |machine, _| machine.set_status(Status::Failed)),
-    ("test [", conditions::test),
-    ("set", set),
-    ("unset", unset),
-    ("shift", shift),
-    ("read", read),
-    ("mapfile readarray", read_lines),
-    ("getopts", getopts::getopts),
-    ("let", |machine, words| {
-        machine.forget_assigned(&format!("= {}", &*Value::join(words, " ")));
-        machine.set_status(Status::Either);
-    }),
-    ("eval", eval),
-    ("source .", source),
-    ("trap", trap),
-    ("exit", |machine, _| machine.scope.jump = Some(Jump::Exit)),
-    ("return", |machine, words| {
-        machine.scope.status =
-            if words.first().is_none_or(|code| &**code == "0") { Status::Succeeded } else { Status::Either };
-        machine.scope.jump = (machine.in_file || !machine.callers.is_empty()).then_some(Jump::Return);
-    }),
-    ("break", |machine, _| machine.scope.jump = (machine.loops > 0).then_some(Jump::Break)),
-    ("continue", |machine, _| machine.scope.jump = (machine.loops > 0).then_some(Jump::Continue)),
-    ("command builtin", |machine, words| match words.iter().position(|word| !word.starts_with('-')) {
+    }
+}
+
+fn calculate(machine: &mut Machine, words: &[Value]) {
+    machine.forget_assigned(&format!("= {}", &*Value::join(words, " ")));
+    machine.set_status(Status::Either);
+}
+
+fn leave_function(machine: &mut Machine, words: &[Value]) {
+    let succeeds = words.first().is_none_or(|code| &**code == "0");
+    machine.scope.status = if succeeds { Status::Succeeded } else { Status::Either };
+    machine.scope.jump = (machine.in_file || !machine.callers.is_empty()).then_some(Jump::Return);
+}
+
+fn command(machine: &mut Machine, words: &[Value]) {
+    match words.iter().position(|word| !word.starts_with('-')) {
         Some(start) if !words[..start].iter().any(|option| option.contains(['v', 'V'])) => {
             machine.run(words[start..].to_vec())
         }
         start => machine.which(&words[start.unwrap_or(words.len())..]),
-    }),
-    ("printf", printf::printf),
-];
-
-pub fn find(name: &str) -> Option<Builtin> {
-    BUILTINS.iter().find(|(names, _)| listed(names, name)).map(|(_, builtin)| *builtin)
-}
-
-pub fn declares(name: &str) -> bool {
-    listed(DECLARATIONS, name)
+    }
 }
 
 fn options(machine: &mut Machine, words: &[Value]) {
@@ -189,7 +201,7 @@ impl Machine<'_> {
         let looks = self.depth >= Depth::Listings || (self.in_file && self.depth > Depth::Patterns);
         let mut has_all = looks && !names.is_empty();
         for name in names {
-            let found = if looks { crate::dirs::on_path(name) } else { None };
+            let found = if looks { self.disk.on_path(name) } else { None };
             has_all &= found.is_some();
             match found {
                 Some(path) => self.print_lines([&path.as_path().into()]),

@@ -205,20 +205,19 @@ impl Machine<'_> {
     }
 
     fn possible_targets(&mut self, directory: PathBuf, start: &str) -> Vec<PathBuf> {
-        let Ok(entries) = self.list_disk(&directory) else { return vec![directory] };
+        let Ok(entries) = self.disk.list(&directory) else { return vec![directory] };
         self.spend(entries.len());
         let named = entries.iter().filter(|entry| entry.name.as_encoded_bytes().starts_with(start.as_bytes()));
         named.map(|entry| directory.join(&entry.name)).collect()
     }
 
     pub(super) fn is_device(&mut self, path: &Path, verb: Verb) -> bool {
-        if path == Path::new("/proc/sysrq-trigger") {
+        if path.as_os_str() == "/proc/sysrq-trigger" {
             self.hazard(Hazard::Power, path);
         }
         // The kernel's settings look like files, and hold no work.
-        if !verb.deletes()
-            && ["/proc/sys", "/sys"].iter().any(|top| path.parent().is_some_and(|above| above.starts_with(top)))
-        {
+        let is_below = |top: &&str| path.as_os_str().as_encoded_bytes().starts_with(top.as_bytes());
+        if !verb.deletes() && ["/proc/sys/", "/sys/"].iter().any(is_below) {
             return true;
         }
         let Some(name) =

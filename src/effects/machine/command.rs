@@ -45,7 +45,7 @@ impl Machine<'_> {
                 machine.through(Step::Command(Rc::clone(&run)), |machine| machine.start(&run));
             }
             for scope in machine.all_scopes() {
-                scope.restore(hidden.clone());
+                scope.restore(&hidden);
             }
         });
     }
@@ -142,8 +142,8 @@ impl Machine<'_> {
             self.callers.pop();
             self.land(Jump::Return);
             for scope in self.all_scopes() {
-                let locals = std::mem::replace(&mut scope.hidden, outer.1.clone());
-                scope.restore(locals);
+                let locals = std::mem::replace(&mut scope.hidden, Rc::clone(&outer.1));
+                scope.restore(&locals);
                 scope.arguments = Rc::clone(&outer.0);
             }
         }

@@ -1,10 +1,11 @@
 //! Words to values: braces, `~`, parameters, substitutions, splitting and globs, in bash's order.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use super::Machine;
 use super::braces::{self, Piece};
-use crate::effects::value::{HOLE, Value};
+use crate::effects::value::Value;
 use crate::shell::{Part, Word};
 
 /// Whether unquoted expansions are split into words.
@@ -58,7 +59,7 @@ impl Fields {
     fn bare(&mut self, text: &str) {
         let start = self.current.value.len();
         self.current.value.push_str(text);
-        if text.contains(['*', '?', '[', ']', '(', ')']) {
+        if text.bytes().any(|byte| matches!(byte, b'*' | b'?' | b'[' | b']' | b'(' | b')')) {
             self.current.live.push(start..start + text.len());
         }
         self.current.exists |= !text.is_empty();
@@ -82,8 +83,8 @@ impl Fields {
     }
 
     fn unquoted(&mut self, value: &Value, separators: &str) {
-        let splits = |c| self.splitting == Splitting::On && separators.contains(c);
-        for (number, piece) in value.split(splits).collect::<Vec<_>>().into_iter().enumerate() {
+        let splits = self.splitting == Splitting::On;
+        for (number, piece) in value.split(|c| splits && separators.chars().any(|own| own == c)).enumerate() {
             if number > 0 {
                 self.end();
             }
@@ -101,8 +102,10 @@ impl Machine<'_> {
             if !self.spend(1) {
                 break;
             }
-            if let Some(plain) = word.bare().filter(|text| !text.contains(['*', '?', '[', '(', '{', '~'])) {
-                values.push(plain.into());
+            if let [Part::Bare(text)] = &word.parts[..]
+                && !text.bytes().any(|byte| matches!(byte, b'*' | b'?' | b'[' | b'(' | b'{' | b'~'))
+            {
+                values.push(Rc::clone(text).into());
                 continue;
             }
             let mut fields = Fields::new(Splitting::On);
@@ -144,7 +147,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn expand_pattern(&mut self, parts: &[Part]) -> Value {
-        self.whole_field("", parts).pattern()
+        if parts.is_empty() { Value::default() } else { self.whole_field("", parts).pattern() }
     }
 
     fn whole_field(&mut self, start: &str, parts: &[Part]) -> Field {
@@ -197,7 +200,7 @@ impl Machine<'_> {
             Part::Bare(text) => return fields.bare(text),
             Part::Quoted(text) => {
                 return if self.spend_on(text) {
-                    fields.quoted(&std::rc::Rc::clone(text).into())
+                    fields.quoted(&Rc::clone(text).into())
                 };
             }
             Part::DoubleQuoted(parts) if parts.is_empty() => return fields.quoted(&Value::default()),
@@ -222,7 +225,7 @@ impl Machine<'_> {
             Part::Array(words) => Value::join(&self.expand(words), " "),
             Part::Unparsed(error) => {
                 self.unparsed(error);
-                HOLE.to_string().into()
+                Value::unknown()
             }
         };
         self.insert(&value, quoted, fields);

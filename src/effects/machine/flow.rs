@@ -6,7 +6,7 @@ use super::scope::{Function, Jump, Scope, Status};
 use super::{Machine, glob};
 use crate::effects::Hazard;
 use crate::effects::value::Value;
-use crate::shell::{self, CaseArm, Chain, Command, Connector, Form, List, Pipeline, Problem, SyntaxError, Word};
+use crate::shell::{CaseArm, Chain, Command, Connector, Form, List, Pipeline, Problem, SyntaxError, Word};
 
 /// Whether an arm of a condition runs.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,11 +25,11 @@ impl Machine<'_> {
         if !self.spend_on(code) {
             return;
         }
-        let (list, error) = shell::parse_up_to_error(code, self.scope.options.dialect);
+        let (list, error) = &*self.disk.parse(code, self.scope.options.dialect);
         if let Some(error) = error {
-            self.unparsed(&error);
+            self.unparsed(error);
         }
-        self.nested(|machine| machine.list(&list));
+        self.nested(|machine| machine.list(list));
     }
 
     /// What must be asked of any text before it is run as code.

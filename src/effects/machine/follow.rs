@@ -3,7 +3,6 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use super::reading::text_at;
 use super::{Machine, limits};
 use crate::effects::origin::Step;
 use crate::effects::stage::Stage;
@@ -40,14 +39,14 @@ pub fn load(machine: &mut Machine, file: &Value) -> Option<Script> {
         machine.want(&text);
         return Some(Script { path, text });
     }
-    let disk = machine.on_disk(file).filter(|disk| !is_installed(disk) && !disk.is_dir())?;
+    let disk = machine.on_disk(file).filter(|disk| !is_installed(disk) && !machine.is_directory(file))?;
     if machine.effects.followed.len() == limits::FOLLOWED_FILES {
         machine.give_up(format!("more than {} scripts to follow", limits::FOLLOWED_FILES));
     }
-    match text_at(&disk) {
+    match machine.disk.script(&disk) {
         Ok(text) if machine.spend_on(&text) => {
-            machine.effects.followed.insert(disk, digest::of(&text));
-            Some(Script { path, text: text.into() })
+            machine.effects.followed.entry(disk).or_insert_with(|| digest::of(&*text));
+            Some(Script { path, text })
         }
         Ok(_) => None,
         Err(error) => {

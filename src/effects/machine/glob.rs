@@ -39,6 +39,8 @@ fn matches_plain(mut pattern: &str, mut text: &str) -> bool {
     loop {
         if let Some(rest) = pattern.strip_prefix('*') {
             pattern = rest;
+            let Some(start) = next_start(pattern, text) else { return false };
+            text = start;
             last_star = Some((pattern, text));
             continue;
         }
@@ -47,11 +49,21 @@ fn matches_plain(mut pattern: &str, mut text: &str) -> bool {
             (Some(rest), _) => (pattern, text) = (rest, chars.as_str()),
             _ if pattern.is_empty() && text.is_empty() => return true,
             (None, Some((after_star, from))) if !from.is_empty() => {
-                (pattern, text) = (after_star, &from[from.ceil_char_boundary(1)..]);
+                let Some(start) = next_start(after_star, &from[from.ceil_char_boundary(1)..]) else { return false };
+                (pattern, text) = (after_star, start);
                 last_star = Some((pattern, text));
             }
             _ => return false,
         }
+    }
+}
+
+/// The text from the first place where what follows a `*` could match.
+fn next_start<'t>(pattern: &str, text: &'t str) -> Option<&'t str> {
+    match pattern.chars().next() {
+        None => Some(""),
+        Some('*' | '?' | '[' | '\\') => Some(text),
+        Some(literal) => Some(&text[text.find(literal)?..]),
     }
 }
 

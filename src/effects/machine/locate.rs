@@ -1,6 +1,5 @@
 //! From a value to the file that it names, here or on another machine, and looking at that file.
 
-use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -10,8 +9,8 @@ use super::Machine;
 use super::overlay::Node;
 use crate::effects::Location;
 use crate::effects::value::{HOLE, Value, shown};
-use crate::workspace::files::{Entry, FileKind, TooMany};
-use crate::workspace::{Last, normalised};
+use crate::workspace::files::{FileKind, TooMany};
+use crate::workspace::{Last, has_cache_name, normalised};
 
 pub enum Located {
     Local(Location),
@@ -72,9 +71,9 @@ impl Machine<'_> {
                 rest: shown(&format!("{HOLE}{rest}")).split_off('…'.len_utf8()),
             },
             None => {
-                let alias = (spelled != path)
+                let alias = (spelled.as_os_str() != path.as_os_str())
                     .then(|| normalised(&spelled))
-                    .filter(|alias| *alias != path && !known.contains("/../"));
+                    .filter(|alias| alias.as_os_str() != path.as_os_str() && !known.contains("/../"));
                 Located::Local(Location { path, alias, is_certain: true })
             }
         }
@@ -86,7 +85,15 @@ impl Machine<'_> {
     }
 
     pub fn local_cwd(&self) -> Option<Rc<Path>> {
-        self.place(&self.scope.cwd).map(Rc::from)
+        let (cwd, mut last) = (&self.scope.cwd, self.last_cwd.borrow_mut());
+        if *last.0 != **cwd {
+            let is_plain = cwd.is_known() && cwd.starts_with('/') && cwd.len() <= libc::PATH_MAX as usize;
+            *last = (cwd.clone(), is_plain.then(|| self.workspace.real(Path::new(&**cwd)).into()));
+        }
+        match &last.1 {
+            Some(real) if self.host.is_none() && !self.overlay.may_have_link(real) => Some(Rc::clone(real)),
+            _ => self.place(cwd).map(Rc::from),
+        }
     }
 
     pub(super) fn node(&self, path: &Value, last: Last) -> Option<Node> {
@@ -117,6 +124,21 @@ impl Machine<'_> {
         self.node(path, Last::Follow)?.text
     }
 
+    /// Whether a script's walk can leave this directory out. Caches are most of many trees, and hold nothing to lose.
+    pub fn passes_over(&mut self, directory: &Value) -> bool {
+        let holds_work = |path: PathBuf| {
+            self.overlay.get(&path).holds.as_ref() != Some(&path)
+                || self.overlay.below(&path).next().is_some()
+                || !self.workspace.history.displaced(&path, self.workspace).is_empty()
+        };
+        let passes = self.in_file
+            && !self.wanted.walks_caches
+            && has_cache_name(directory.base_name().as_ref())
+            && !self.place(directory).is_some_and(holds_work);
+        self.effects.has_unwalked_caches |= passes;
+        passes
+    }
+
     /// The names in a directory, sorted.
     pub fn entries(&mut self, directory: &Value) -> Result<Vec<(Value, FileKind)>, TooMany> {
         self.entries_where(directory, |_| true)
@@ -128,19 +150,21 @@ impl Machine<'_> {
         is_wanted: impl Fn(&str) -> bool,
     ) -> Result<Vec<(Value, FileKind)>, TooMany> {
         let Some(path) = self.place(directory) else { return Ok(Vec::new()) };
-        let listed = self.overlay.get(&path).mirrors.map(|disk| self.list_disk(&disk)).transpose()?.unwrap_or_default();
-        let on_disk = listed.iter().map(|entry| (&*entry.name, Some(entry.kind)));
-        let (start, mut seen) = (path.join("").as_os_str().len(), 0);
+        let listed = self.overlay.get(&path).mirrors.map(|disk| self.disk.list(&disk)).transpose()?.unwrap_or_default();
+        let (start, mut seen) = (path.join("").as_os_str().len(), listed.len());
         let made = self.overlay.below(&path).map(|(inner, node)| (&inner.as_os_str().as_bytes()[start..], node.kind));
-        let all = on_disk.chain(made.map(|(name, kind)| (OsStr::from_bytes(name), kind))).inspect(|_| seen += 1);
-        let is_entry = |name: &OsStr| !name.as_bytes().contains(&b'/') && is_wanted(&name.to_string_lossy());
-        let entries: BTreeMap<_, _> = all.filter(|(name, _)| is_entry(name)).collect();
-        let entries = entries.into_iter().filter_map(|(name, kind)| Some((Path::new(name).into(), kind?))).collect();
+        let made = made.inspect(|_| seen += 1).filter(|(name, _)| !name.contains(&b'/'));
+        // What the call has made comes first, and so hides what is on disk under that name.
+        let mut all: Vec<_> = made.map(|(name, kind)| (OsStr::from_bytes(name), kind)).collect();
+        let is_as_listed = all.is_empty();
+        all.extend(listed.iter().map(|entry| (&*entry.name, Some(entry.kind))));
+        if !is_as_listed {
+            all.sort_by_key(|(name, _)| *name);
+            all.dedup_by_key(|(name, _)| *name);
+        }
+        all.retain(|(name, _)| is_wanted(&name.to_string_lossy()));
+        let entries = all.into_iter().filter_map(|(name, kind)| Some((Path::new(name).into(), kind?))).collect();
         self.spend(1 + seen / 4);
         Ok(entries)
-    }
-
-    pub(super) fn list_disk(&mut self, directory: &Path) -> Result<Rc<[Entry]>, TooMany> {
-        self.listings.entry(directory.into()).or_insert_with(|| self.workspace.list(directory)).clone()
     }
 }

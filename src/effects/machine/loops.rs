@@ -6,17 +6,18 @@ use super::Machine;
 use super::flow::Odds;
 use super::scope::{Jump, Status, differences};
 use crate::effects::stage::Stage;
-use crate::effects::value::Value;
+use crate::effects::value::{Loops, Value};
 use crate::effects::{Effect, Kind, Verb};
 use crate::shell::{List, Word};
 use crate::workspace::has_secret_name;
 
 const MAX_PLAIN_ROUNDS: usize = 4;
+/// Each script whose loops turn out to matter starts the analysis again. Past this many, all are taken to.
+const MAX_UNROLLED_SCRIPTS: u32 = 2;
 
 /// How the rounds of a script's long loops are taken.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Rounds {
-    Each,
     /// As one, where that will do.
     Lazy,
     /// One is being tried.
@@ -43,7 +44,11 @@ impl Machine<'_> {
             Some(items) => self.expand(items),
             None => self.scope.arguments.iter().skip(1).cloned().collect(),
         };
-        if self.puts_off(&items) && self.round_for_all(names, &items, body) {
+        let trial = |machine: &mut Self, any| {
+            let items = vec![any; names.len()];
+            machine.each(|machine| machine.repeat(|machine| machine.round_with(names, &items, body)));
+        };
+        if self.round_for_all(&items, trial) {
             return;
         }
         for items in items.chunks(names.len()) {
@@ -63,20 +68,28 @@ impl Machine<'_> {
     fn puts_off(&self, items: &[Value]) -> bool {
         let is_telling = |item: &Value| has_secret_name(Path::new(&**item)) || item.stage() == Some(Stage::Production);
         self.in_file
-            && matches!(self.rounds, Rounds::Lazy | Rounds::OnTrial)
+            && self.rounds != Rounds::Refuted
             && items.len() > if self.must_hurry() { 1 } else { MAX_PLAIN_ROUNDS }
+            && !self.wanted.unrolled.include(self.own_loops())
             && !items.iter().any(is_telling)
     }
 
-    /// Tries one round that stands for all of them, and says whether that will do. If not, it leaves no trace.
-    fn round_for_all(&mut self, names: &[String], items: &[Value], body: &List) -> bool {
+    fn own_loops(&self) -> Loops {
+        self.origin.files().next().map_or(Loops::ALL, |(script, _)| Loops::of(script))
+    }
+
+    /// May try one round, with an item that stands for all. It says whether that will do, and if not, leaves no trace.
+    pub fn round_for_all(&mut self, items: &[Value], round: impl FnOnce(&mut Self, Value)) -> bool {
+        if !self.puts_off(items) {
+            return false;
+        }
         let mut any = items.iter().fold(Value::unknown(), |any, item| any.tainted(&item.taint));
-        any.taint.needs_rounds = true;
-        let (items, before, outer) = (vec![any; names.len()], self.checkpoint(), self.rounds);
+        any.taint.needs_rounds = any.taint.needs_rounds.and(self.own_loops());
+        let (before, outer) = (self.checkpoint(), self.rounds);
         let (scopes, output) = ((self.scope.clone(), self.forks.clone()), self.streams.output.clone());
         let (effects, images) = (self.effects.list.len(), self.effects.images.len());
         self.rounds = Rounds::OnTrial;
-        self.each(|machine| machine.repeat(|machine| machine.round_with(names, &items, body)));
+        round(self, any);
         // A change asks for its path itself. But one that destroys may be under a condition that no item meets.
         let is_plain = |effect: &Effect| match &effect.kind {
             Kind::Change(change) => {
@@ -100,16 +113,18 @@ impl Machine<'_> {
 
     /// Says that it matters which of a loop's items these words hold, if they hold any.
     pub fn want_items(&mut self, words: &[Value]) {
-        if let Some(word) = words.iter().find(|word| word.taint.needs_rounds) {
+        if let Some(word) = words.iter().find(|word| word.taint.needs_rounds.any()) {
             self.want(word);
         }
     }
 
     /// Something depends on an item of the loop that is on trial, or on what an earlier one worked out.
-    pub(super) fn want_rounds(&mut self) {
+    pub(super) fn want_rounds(&mut self, loops: Loops) {
+        let unrolled = self.wanted.unrolled.and(loops);
         match self.rounds {
             Rounds::OnTrial | Rounds::Refuted => self.rounds = Rounds::Refuted,
-            Rounds::Each | Rounds::Lazy => self.wanted.has_all_rounds = true,
+            Rounds::Lazy if unrolled.count() > MAX_UNROLLED_SCRIPTS => self.wanted.unrolled = Loops::ALL,
+            Rounds::Lazy => self.wanted.unrolled = unrolled,
         }
     }
 

@@ -8,6 +8,7 @@ mod changes;
 mod command;
 mod conditions;
 mod directories;
+mod disk;
 mod expand;
 mod flow;
 pub mod follow;
@@ -29,10 +30,11 @@ mod transfer;
 mod unset;
 mod variables;
 
-use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::cell::RefCell;
+use std::path::Path;
 use std::rc::Rc;
 
+pub use disk::Disk;
 pub use glob::matches as glob_matches;
 pub use remote::{Host, HostKind, Mount};
 pub use scope::Status;
@@ -47,7 +49,6 @@ use super::{Effect, Effects, Hazard, Kind, Origin, Run};
 use crate::call::{Call, Tool};
 use crate::shell::Span;
 use crate::workspace::Workspace;
-use crate::workspace::files::{Entry, TooMany};
 
 /// What one call may cost to analyse. They are counts, never times, so that a verdict does not depend on the load.
 pub mod limits {
@@ -78,11 +79,14 @@ pub struct Machine<'a> {
     /// Working out a reading that is probably not the one meant.
     is_supposing: bool,
     scope: scope::Scope,
+    /// It stands in for a scope that is taken away, since a copy of it costs less than a new one.
+    blank: scope::Scope,
     /// The other ways that things may stand.
     forks: Vec<scope::Scope>,
     overlay: overlay::Overlay<'a>,
-    /// Not the workspace's own: it is asked again after a human has answered, and must then list afresh.
-    listings: BTreeMap<OsString, Result<Rc<[Entry]>, TooMany>>,
+    disk: &'a Disk<'a>,
+    /// The working directory that was last resolved, and what it is on disk. Every command asks.
+    last_cwd: RefCell<(Value, Option<Rc<Path>>)>,
     streams: streams::Streams,
     wanted: Detail,
     rounds: loops::Rounds,
@@ -104,25 +108,28 @@ pub struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(call: &'a Call, workspace: &'a Workspace, detail: Detail, programs: Programs) -> Self {
+    pub fn new(call: &'a Call, disk: &'a Disk<'a>, detail: Detail, programs: Programs) -> Self {
+        let blank = scope::Scope::default();
         let mut machine = Self {
             programs,
             is_supposing: false,
             call,
-            workspace,
+            workspace: disk.workspace,
             depth: detail.depth,
             effects: Effects::default(),
             origin: Origin::default(),
             host: None,
             in_file: false,
             memory: Memory::default(),
-            scope: scope::Scope::at(call.cwd.as_path().into()),
+            scope: scope::Scope { cwd: call.cwd.as_path().into(), ..blank.clone() },
+            blank,
             forks: Vec::new(),
-            overlay: overlay::Overlay::over(workspace),
-            listings: BTreeMap::new(),
+            overlay: overlay::Overlay::over(disk),
+            disk,
+            last_cwd: RefCell::default(),
             streams: streams::Streams::default(),
             wanted: detail,
-            rounds: if detail.has_all_rounds { loops::Rounds::Each } else { loops::Rounds::Lazy },
+            rounds: loops::Rounds::Lazy,
             steps_left: limits::STEPS,
             nesting: 0,
             doubt: 0,
@@ -219,8 +226,8 @@ impl<'a> Machine<'a> {
         }
         let before = self.wanted;
         self.wanted.depth = self.wanted.depth.max(value.taint.needs);
-        if value.taint.needs_rounds {
-            self.want_rounds();
+        if value.taint.needs_rounds.any() {
+            self.want_rounds(value.taint.needs_rounds);
         }
         // The deeper analysis replaces this one, so the rest of it is not worth doing.
         if self.wanted != before && self.depth > Depth::Patterns {

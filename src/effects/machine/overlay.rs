@@ -1,14 +1,17 @@
 //! The files as earlier parts of the call have left them, laid over the disk.
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use super::Disk;
 use crate::effects::value::Value;
 use crate::workspace::files::FileKind;
-use crate::workspace::{Workspace, is_within, normalised};
+use crate::workspace::{ancestors, is_within, normalised};
+
+/// Going through more links than this costs more than looking up each directory above a path.
+const FEW_LINKS: usize = 32;
 
 /// What is at a path. The default is nothing.
 #[derive(Debug, Clone, Default)]
@@ -26,17 +29,16 @@ pub struct Node {
 
 #[derive(Clone)]
 pub struct Overlay<'a> {
-    disk: &'a Workspace,
+    disk: &'a Disk<'a>,
     /// Keyed by bytes, which compare many times faster than paths do.
     nodes: Rc<BTreeMap<OsString, Node>>,
-    has_links: bool,
-    /// The last answer from the disk. One change asks about its path several times.
-    last: RefCell<(OsString, Option<FileKind>)>,
+    /// Wherever the call has made a link. It may since have gone.
+    links: Rc<BTreeSet<OsString>>,
 }
 
 impl<'disk> Overlay<'disk> {
-    pub fn over(disk: &'disk Workspace) -> Self {
-        Self { disk, nodes: Rc::default(), has_links: false, last: RefCell::default() }
+    pub fn over(disk: &'disk Disk<'disk>) -> Self {
+        Self { disk, nodes: Rc::default(), links: Rc::default() }
     }
 
     /// How many nodes were copied when this one and `earlier` parted.
@@ -45,10 +47,10 @@ impl<'disk> Overlay<'disk> {
     }
 
     pub fn get(&self, path: &Path) -> Node {
-        let mut above = path.ancestors().take_while(|_| !self.nodes.is_empty());
+        let mut above = ancestors(path).take_while(|_| !self.nodes.is_empty());
         let Some((above, node)) = above.find_map(|above| Some((above, self.nodes.get(above.as_os_str())?))) else {
             return Node {
-                kind: self.on_disk(path),
+                kind: self.disk.kind(path),
                 holds: Some(path.into()),
                 mirrors: Some(path.into()),
                 ..Node::default()
@@ -60,19 +62,11 @@ impl<'disk> Overlay<'disk> {
         let below = |base: &Option<PathBuf>| Some(base.as_ref()?.join(path.strip_prefix(above).ok()?));
         let mirrors = below(&node.mirrors);
         Node {
-            kind: mirrors.as_deref().and_then(|disk| self.on_disk(disk)),
+            kind: mirrors.as_deref().and_then(|disk| self.disk.kind(disk)),
             holds: below(&node.holds),
             mirrors,
             ..Node::default()
         }
-    }
-
-    fn on_disk(&self, path: &Path) -> Option<FileKind> {
-        let mut last = self.last.borrow_mut();
-        if last.0 != path.as_os_str() {
-            *last = (path.into(), self.disk.kind(path));
-        }
-        last.1
     }
 
     /// Takes out the text that the call has written to `path`, so that appending to it need not copy it.
@@ -90,7 +84,9 @@ impl<'disk> Overlay<'disk> {
         for stale in self.below(path).map(|(inner, _)| OsString::from(inner)).collect::<Vec<_>>() {
             Rc::make_mut(&mut self.nodes).remove(&stale);
         }
-        self.has_links |= node.link.is_some();
+        if node.link.is_some() {
+            Rc::make_mut(&mut self.links).insert(path.into());
+        }
         Rc::make_mut(&mut self.nodes).insert(path.into(), node);
     }
 
@@ -103,10 +99,17 @@ impl<'disk> Overlay<'disk> {
         }
     }
 
+    /// Whether the call may have made a link at or above `path`.
+    pub fn may_have_link(&self, path: &Path) -> bool {
+        self.links.len() > FEW_LINKS || self.links.iter().any(|link| is_within(path, link))
+    }
+
     /// `path` through the first link that the call itself made, if it goes through one.
     pub fn through_link(&self, path: &Path, follows_last: bool) -> Option<PathBuf> {
-        let mut above = path.ancestors().skip(usize::from(!follows_last)).take_while(|_| self.has_links);
-        above.find_map(|above| {
+        if !self.may_have_link(path) {
+            return None;
+        }
+        ancestors(path).skip(usize::from(!follows_last)).find_map(|above| {
             Some(normalised(&self.nodes.get(above.as_os_str())?.link.as_ref()?.join(path.strip_prefix(above).ok()?)))
         })
     }

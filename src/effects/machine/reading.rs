@@ -4,19 +4,11 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::Machine;
+use super::disk::text_at;
 use super::locate::Located;
 use crate::effects::value::{Depth, Source, Value};
 use crate::effects::{Kind, Location, Search};
-use crate::workspace::{self, Last, files};
-
-/// A file's text, as something to run. Other encodings, such as UTF-16, have zero bytes from the start.
-pub(super) fn text_at(path: &Path) -> std::io::Result<String> {
-    let text = files::read_text(path)?;
-    if text.bytes().take(16).filter(|&byte| byte == 0).count() > 2 {
-        return Err(std::io::Error::other("not UTF-8 text"));
-    }
-    Ok(text)
-}
+use crate::workspace::{self, Last};
 
 impl Machine<'_> {
     pub(super) fn is_secret(&self, disk: &Path) -> bool {
@@ -44,7 +36,7 @@ impl Machine<'_> {
         if let Some(stream) = self.stream_named(path) {
             return stream;
         }
-        if path.taint.needs_rounds {
+        if path.taint.needs_rounds.any() {
             self.note_unlisted_reads();
         }
         match self.locate(path, Last::Follow) {

@@ -58,7 +58,7 @@ impl Machine<'_> {
         let directory = if host.kind == HostKind::Machine { REMOTE_HOME } else { "/workdir" };
         let outer = self.host.replace(Rc::new(host));
         self.subshell(|machine| {
-            machine.scope = Scope::at(directory.into());
+            machine.scope = Scope { cwd: directory.into(), ..Scope::default() };
             machine.set_variable("HOME", REMOTE_HOME.into());
             work(machine);
         });

@@ -28,7 +28,7 @@ pub struct Scope {
     pub arguments: Rc<Vec<Value>>,
     pub traps: Vec<Value>,
     /// The running function's locals, with the values that they hide.
-    pub hidden: Vec<Hidden>,
+    pub hidden: Rc<Vec<Hidden>>,
     pub options: Options,
     pub status: Status,
     /// The file that the last command tested for, and the status which means that it is missing.
@@ -90,10 +90,6 @@ pub(super) fn differences<'v>(
 }
 
 impl Scope {
-    pub fn at(cwd: Value) -> Self {
-        Self { cwd, ..Self::default() }
-    }
-
     pub fn is_like(&self, other: &Self) -> bool {
         self.jump == other.jump
             && self.cwd == other.cwd
@@ -176,7 +172,7 @@ impl Machine<'_> {
 
     pub(super) fn take_scopes(&mut self) -> Vec<Scope> {
         let mut scopes = std::mem::take(&mut self.forks);
-        scopes.insert(0, std::mem::take(&mut self.scope));
+        scopes.insert(0, std::mem::replace(&mut self.scope, self.blank.clone()));
         scopes
     }
 

@@ -30,8 +30,8 @@ fn holds_credential(name: &str, value: &str) -> bool {
 }
 
 impl Scope {
-    pub(super) fn restore(&mut self, hidden: Vec<Hidden>) {
-        for (name, values) in hidden.into_iter().rev() {
+    pub(super) fn restore(&mut self, hidden: &[Hidden]) {
+        for (name, values) in hidden.iter().rev().cloned() {
             match values {
                 Some(values) => Rc::make_mut(&mut self.variables).insert(name, values),
                 None => Rc::make_mut(&mut self.variables).remove(&name),
@@ -177,7 +177,7 @@ impl Machine<'_> {
                 split.map(|(name, ..)| name.trim_end_matches('+')).or(word.bare()).filter(|name| shell::is_name(name));
             if is_local && let Some(name) = name {
                 let hidden = self.hide(name);
-                self.scope.hidden.push(hidden);
+                Rc::make_mut(&mut self.scope.hidden).push(hidden);
             }
             match (name, split) {
                 (Some(name), _) if words.iter().any(|option| option.bare() == Some("-n")) && builtin != "export" => {

@@ -55,6 +55,11 @@ options!(RIPGREP {
 
 pub const EVERYTHING: Opt = switch("-u --unrestricted --no-index --no-exclude-standard");
 
+options!(GIT_GREP {
+    UNTRACKED = switch("--untracked");
+} and EVERYTHING, value("--max-depth --threads"),
+    switch("--full-name --cached --break --recurse-submodules --exclude-standard --all-match --column"));
+
 /// Which program's habits a search has.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
@@ -95,8 +100,10 @@ fn run(machine: &mut Machine, args: &Args, kind: Kind) {
     // Git takes revisions in front of the paths. The work tree stands for what they hold.
     let is_revision =
         |word: &&Value| kind == Kind::Git && word.is_known() && !has_wildcard(word) && machine.kind(word).is_none();
-    let paths = &paths[paths.iter().take_while(is_revision).count()..];
-    let search = search_of(machine, args, kind, &pattern);
+    let (revisions, paths) = paths.split_at(paths.iter().take_while(is_revision).count());
+    let mut search = search_of(machine, args, kind, &pattern);
+    // An earlier commit may have a file that is no longer tracked.
+    search.skips_untracked &= revisions.iter().all(|revision| &**revision == "HEAD");
     let descends = kind != Kind::Grep || args.has_any(&[RECURSIVE, ON_DIRECTORIES.is("recurse")]);
     let searches_here = descends && paths.is_empty() && (kind != Kind::Ripgrep || machine.input().is_none());
     let here = [Value::from(".")];
@@ -106,7 +113,7 @@ fn run(machine: &mut Machine, args: &Args, kind: Kind) {
         return machine.set_status(Status::Either);
     }
     for path in paths {
-        if path.taint.needs_rounds {
+        if path.taint.needs_rounds.any() {
             machine.note_unlisted_reads();
         }
         if path.taint.needs == Depth::Listings && machine.depth < Depth::Listings {
@@ -199,6 +206,9 @@ fn search_of(machine: &Machine, args: &Args, kind: Kind, pattern: &Value) -> Sea
         matcher: Matcher::new(regex_of(args, kind, pattern)),
         skips_hidden: kind == Kind::Ripgrep && unrestricted < 2 && !args.has(HIDDEN),
         skips_ignored: if kind == Kind::Grep { is_replaced } else { unrestricted == 0 && !args.has(IGNORED) },
+        skips_untracked: kind == Kind::Git
+            && !args.has_any(&[UNTRACKED, EVERYTHING])
+            && machine.memory.added.is_empty(),
         shows_neighbours: args.has(CONTEXT),
         filters: (!args.has(UNNAMED)).then(Vec::new),
         only: args.values(INCLUDE).map(|glob| glob.to_string()).collect(),

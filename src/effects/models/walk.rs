@@ -37,6 +37,9 @@ pub(super) fn walk(
     let (mut waiting, mut seen) = (vec![Found { path: start.clone(), kind, depth: 0 }], 0);
     while let Some(found) = waiting.pop() {
         if visit(machine, &found) && found.kind == FileKind::Directory {
+            if found.depth > 0 && machine.passes_over(&found.path) {
+                continue;
+            }
             let Some(entries) = machine.entries(&found.path).ok().filter(|_| seen < 2 * MAX_FILES) else {
                 return Some(somewhere);
             };

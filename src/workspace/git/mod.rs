@@ -4,10 +4,11 @@ mod failure;
 mod lfs;
 mod objects;
 mod process;
+mod remembered;
 mod settings;
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, btree_map};
 use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
@@ -20,12 +21,15 @@ pub use failure::Failure;
 pub use objects::Refs;
 pub use settings::Settings;
 
-use super::{Layout, Repository};
+use super::{Layout, Repository, is_within};
+use crate::store::SessionFiles;
 
 /// How long one call may wait for git in all.
 pub const PATIENCE: Duration = Duration::from_secs(3);
 /// Git compares every path with every pathspec, so past this many it is asked about everything.
 const MAX_PATHSPECS: usize = 100;
+/// A task that goes through many packages asks about each. Past this many, git is asked about all of them at once.
+const MAX_NARROW_QUESTIONS: usize = 4;
 
 /// Git failed, is missing or took too long. [`Git::failure`] says which.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -82,11 +86,36 @@ pub struct Git {
     patience: Cell<Duration>,
     failure: OnceCell<Failure>,
     settings: RefCell<BTreeMap<PathBuf, Rc<Settings>>>,
+    program: OnceCell<Option<PathBuf>>,
+    /// Where settings are remembered from one call to the next.
+    session: Option<SessionFiles>,
+    steady: RefCell<Option<Steady>>,
+}
+
+/// What git has said while nothing is being changed.
+#[derive(Default)]
+struct Steady {
+    /// By the command's words and its input.
+    answers: BTreeMap<(Vec<OsString>, Vec<u8>), Output>,
+    narrow_questions: BTreeSet<Vec<PathBuf>>,
 }
 
 impl Git {
     pub fn with_patience(patience: Duration) -> Self {
-        Self { patience: Cell::new(patience), failure: OnceCell::new(), settings: RefCell::default() }
+        let (failure, settings, program, session, steady) = Default::default();
+        Self { patience: Cell::new(patience), failure, settings, program, session, steady }
+    }
+
+    pub fn in_session(session: Option<SessionFiles>) -> Self {
+        Self { session, ..Self::with_patience(PATIENCE) }
+    }
+
+    /// Runs `work`, which changes nothing, and so puts each question to git only once.
+    pub fn steadily<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.steady.replace(Some(Steady::default()));
+        let result = work();
+        self.steady.take();
+        result
     }
 
     /// The first thing that went wrong.
@@ -95,6 +124,18 @@ impl Git {
     }
 
     pub fn status(&self, repository: &Repository, scope: Scope) -> Result<Vec<Entry>, NoAnswer> {
+        if let Scope::Paths(paths @ [_, ..]) = scope
+            && paths.len() <= MAX_PATHSPECS
+            && self.is_one_of_many(paths)
+        {
+            let mut all = self.status(repository, Scope::Paths(&[]))?;
+            // What is inside an untracked or an ignored directory is listed only when it is asked for.
+            let hides = |entry: &Entry| paths.iter().any(|path| is_within(path, &entry.path) && *path != entry.path);
+            if !all.iter().any(hides) {
+                all.retain(|entry| paths.iter().any(|path| is_within(&entry.path, path)));
+                return Ok(all);
+            }
+        }
         let mut status = self.without_filters(repository, scope.directory(repository))?;
         status.args(["status", "--porcelain", "-z", "-unormal", "--no-renames"]);
         status.args(["--ignore-submodules=dirty", "--ignored=matching", "--"]).args(scope.pathspecs());
@@ -102,6 +143,15 @@ impl Git {
         let entry =
             |record: &[u8]| Some(Entry { state: state(record.get(..2)?), path: repository.join(record.get(3..)?) });
         self.without_clean_lfs_files(repository, scope.narrow(records(&output).filter_map(entry), |entry| &entry.path))
+    }
+
+    fn is_one_of_many(&self, question: &[PathBuf]) -> bool {
+        self.steady.borrow_mut().as_mut().is_some_and(|Steady { narrow_questions: asked, .. }| {
+            if asked.len() < MAX_NARROW_QUESTIONS {
+                asked.insert(question.into());
+            }
+            !asked.contains(question)
+        })
     }
 
     /// What `git ls-files` lists with `options`.
@@ -205,15 +255,14 @@ impl Git {
     /// For a command that compares files, which would run their clean filters.
     fn without_filters(&self, repository: &Repository, directory: &Path) -> Result<Command, NoAnswer> {
         let mut command = self.command(repository, directory)?;
-        let configured = self.settings(repository)?;
-        let drivers: BTreeSet<_> = configured.names().filter_map(driver_of).collect();
+        let drivers = &self.settings(repository)?.filters;
         let settings = drivers.iter().flat_map(|driver| {
             [("clean", ""), ("process", ""), ("required", "false")].map(|setting| (driver, setting))
         });
         // Names go through the environment, as they may hold `=`.
         command.env("GIT_CONFIG_COUNT", (drivers.len() * 3).to_string());
         for (number, (driver, (key, value))) in settings.enumerate() {
-            let name = [b"filter.", *driver, b".", key.as_bytes()].concat();
+            let name = [b"filter.", &driver[..], b".", key.as_bytes()].concat();
             command
                 .env(format!("GIT_CONFIG_KEY_{number}"), OsStr::from_bytes(&name))
                 .env(format!("GIT_CONFIG_VALUE_{number}"), value);
@@ -221,9 +270,13 @@ impl Git {
         Ok(command)
     }
 
+    fn program(&self, repository: &Repository) -> Result<&Path, NoAnswer> {
+        let program = self.program.get_or_init(|| crate::dirs::on_path("git"));
+        program.as_deref().ok_or_else(|| self.fail(repository, "it is not on the PATH"))
+    }
+
     fn command(&self, repository: &Repository, directory: &Path) -> Result<Command, NoAnswer> {
-        let program = crate::dirs::on_path("git").ok_or_else(|| self.fail(repository, "it is not on the PATH"))?;
-        let mut git = Command::new(program);
+        let mut git = Command::new(self.program(repository)?);
         let kept = ["HOME", "PATH", "XDG_CONFIG_HOME", "DEVELOPER_DIR"];
         git.env_clear().envs(kept.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
         // Past a `.git` that is no repository, git would answer for the one around it.
@@ -241,6 +294,23 @@ impl Git {
 
     /// `answers` are the exit statuses that are not failures.
     fn run(
+        &self,
+        repository: &Repository,
+        command: &mut Command,
+        input: &[u8],
+        answers: &[i32],
+    ) -> Result<Output, NoAnswer> {
+        let mut steady = self.steady.borrow_mut();
+        let Some(Steady { answers: known, .. }) = steady.as_mut() else {
+            return self.start(repository, command, input, answers);
+        };
+        match known.entry((command.get_args().map(Into::into).collect(), input.into())) {
+            btree_map::Entry::Occupied(known) => Ok(known.get().clone()),
+            btree_map::Entry::Vacant(new) => Ok(new.insert(self.start(repository, command, input, answers)?).clone()),
+        }
+    }
+
+    fn start(
         &self,
         repository: &Repository,
         command: &mut Command,
@@ -323,11 +393,6 @@ impl<'a> Scope<'a> {
 
 fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output.split(|&byte| byte == 0).filter(|record| !record.is_empty())
-}
-
-fn driver_of(key: &[u8]) -> Option<&[u8]> {
-    let rest = key.strip_prefix(b"filter.")?;
-    Some(&rest[..memchr::memrchr(b'.', rest)?])
 }
 
 fn state(code: &[u8]) -> State {

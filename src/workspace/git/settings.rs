@@ -1,27 +1,42 @@
 //! Asking git for its configuration, and where its symbolic refs point.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::rc::Rc;
+use std::time::SystemTime;
 
+use serde::{Deserialize, Serialize};
+
+use super::remembered::Remembered;
 use super::{Git, NoAnswer, Repository, records};
 use crate::text::listed;
 
-/// Each setting's name and value, in the order that git reads them.
-#[derive(Clone, Default)]
-pub struct Settings(Vec<(Vec<u8>, String)>);
+/// The rest of git's configuration changes no verdict, and often holds tokens, so it is dropped.
+const USED_SECTIONS: &str = "alias branch clean push remote submodule";
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Settings {
+    /// Each setting's name and value, in the order that git reads them.
+    values: Vec<(String, String)>,
+    pub(super) filters: BTreeSet<Vec<u8>>,
+}
 
 impl Settings {
-    pub(super) fn names(&self) -> impl Iterator<Item = &[u8]> {
-        self.0.iter().map(|(name, _)| &name[..])
+    pub(super) fn hold_a_secret(&self) -> bool {
+        // A token can stand in a web address as the user's name.
+        let has_login = |text: &str| text.contains("http") && text.contains('@');
+        let mut texts = self.values.iter().flat_map(|(name, value)| [name, value]);
+        texts.any(|text| has_login(text) || crate::mask::text(text) != *text)
     }
 
     /// Adds what `-c NAME=VALUE` gives. A name alone means true.
     pub fn add(&mut self, setting: &str) {
         let (name, value) = setting.split_once('=').unwrap_or((setting, "true"));
-        self.0.push((name.into(), value.into()));
+        self.values.push((name.into(), value.into()));
     }
 
     pub fn all<'s>(&'s self, name: &str) -> impl Iterator<Item = &'s str> {
-        self.0.iter().filter(move |(own, _)| own.eq_ignore_ascii_case(name.as_bytes())).map(|(_, value)| &**value)
+        self.values.iter().filter(move |(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, value)| &**value)
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
@@ -33,18 +48,76 @@ impl Settings {
     }
 }
 
+/// A setting as git lists it.
+pub(super) struct Listed {
+    pub file: Option<PathBuf>,
+    name: Vec<u8>,
+    value: String,
+}
+
+impl Listed {
+    fn read(repository: &Repository, origin: &[u8], setting: &[u8]) -> Self {
+        let mut parts = setting.splitn(2, |&byte| byte == b'\n');
+        Self {
+            file: origin.strip_prefix(b"file:").map(|file| repository.join(file)),
+            name: parts.next().unwrap_or_default().into(),
+            value: parts.next().map_or("true".into(), |value| String::from_utf8_lossy(value).into()),
+        }
+    }
+
+    pub fn depends_on_the_branch(&self) -> bool {
+        self.name.starts_with(b"includeif.onbranch:")
+    }
+
+    /// The file that it brings in, if that is ever there.
+    pub fn included(&self) -> Option<PathBuf> {
+        self.name.strip_circumfix(b"include", b".path")?;
+        match self.value.strip_prefix("~/") {
+            Some(inside) => Some(crate::dirs::absolute_variable("HOME")?.join(inside)),
+            None => Some(self.file.as_ref()?.parent()?.join(&self.value)),
+        }
+    }
+
+    /// A filter's name, which is all that is needed to switch it off.
+    fn filter(&self) -> Option<Vec<u8>> {
+        let rest = self.name.strip_prefix(b"filter.")?;
+        Some(rest[..memchr::memrchr(b'.', rest)?].into())
+    }
+
+    fn used(&self) -> Option<(String, String)> {
+        let name = String::from_utf8_lossy(&self.name);
+        listed(USED_SECTIONS, name.split('.').next()?).then(|| (name.into(), self.value.clone()))
+    }
+}
+
 impl Git {
     pub fn settings(&self, repository: &Repository) -> Result<Rc<Settings>, NoAnswer> {
         if let Some(known) = self.settings.borrow().get(&repository.git_directory) {
             return Ok(Rc::clone(known));
         }
-        let output = self.pipe(repository, &["config", "-z", "--list"], &[])?;
-        let setting = |record: &[u8]| match memchr::memchr(b'\n', record) {
-            Some(end) => (record[..end].into(), String::from_utf8_lossy(&record[end + 1..]).into()),
-            None => (record.into(), "true".into()),
-        };
-        let settings = Rc::new(Settings(records(&output).map(setting).collect()));
+        let git = self.program(repository)?;
+        let remembered = self.session.as_ref().and_then(|session| Remembered::of(repository, git, session));
+        let settings = Rc::new(match remembered.as_ref().and_then(Remembered::recall) {
+            Some(settings) => settings,
+            None => self.list_settings(repository, remembered)?,
+        });
         self.settings.borrow_mut().insert(repository.git_directory.clone(), Rc::clone(&settings));
+        Ok(settings)
+    }
+
+    fn list_settings(&self, repository: &Repository, remembered: Option<Remembered>) -> Result<Settings, NoAnswer> {
+        let asked = SystemTime::now();
+        let output = self.pipe(repository, &["config", "-z", "--list", "--show-origin"], &[])?;
+        let records: Vec<_> = records(&output).collect();
+        let read = |[origin, setting]: &[&[u8]; 2]| Listed::read(repository, origin, setting);
+        let listed: Vec<_> = records.as_chunks().0.iter().map(read).collect();
+        let settings = Settings {
+            values: listed.iter().filter_map(Listed::used).collect(),
+            filters: listed.iter().filter_map(Listed::filter).collect(),
+        };
+        if let Some(remembered) = remembered {
+            remembered.note(&listed, &settings, asked);
+        }
         Ok(settings)
     }
 

@@ -7,6 +7,7 @@ use crate::effects::machine::Machine;
 use crate::effects::machine::memory::{Memory, Places, Saved};
 use crate::effects::value::{Depth, HOLE, Value};
 use crate::effects::{Extent, Hazard, Verb};
+use crate::workspace::files::FileKind;
 use crate::workspace::git::{Entry, Overlooked, Scope, State};
 use crate::workspace::{Layout, Repository, files};
 
@@ -57,11 +58,13 @@ pub(super) fn unclean(machine: &mut Machine, paths: &[Value], verb: Verb) -> Vec
         return Vec::new();
     };
     let Some(repository) = with_work(machine) else { return Vec::new() };
-    let plain_place = |path: &Value| if path.contains(['*', '?', '[', ':']) { None } else { machine.place(path) };
+    // To git, a link is a file of its own.
+    let is_plain = |path: &Value| !path.contains(['*', '?', '[', ':']) && machine.kind(path) != Some(FileKind::Link);
+    let plain_place = |path: &Value| if is_plain(path) { machine.place(path) } else { None };
     let places: Option<Vec<_>> = paths.iter().map(plain_place).collect();
     let specs = pathspecs(paths);
     let scope =
-        places.as_deref().filter(|places| places.len() > 1).map_or(Scope::Pathspecs(&cwd, &specs), Scope::Paths);
+        places.as_deref().filter(|places| !places.is_empty()).map_or(Scope::Pathspecs(&cwd, &specs), Scope::Paths);
     let git = &machine.workspace.git;
     let status = if machine.depth > Depth::Patterns { git.status(&repository, scope).ok() } else { None };
     let Some(mut entries) = status else {

@@ -147,6 +147,8 @@ impl<'t> Evaluator<'t> {
             .map(children)
             .or(function.child_by_field_name("parameter").map(|one| vec![one]));
         let (outer, returned, mut arguments) = (self.variables.clone(), self.returned.take(), arguments.into_iter());
+        // Its variables end with it.
+        let is_up_to = std::mem::take(&mut self.is_up_to);
         for parameter in parameters.unwrap_or_default() {
             let value = arguments.next().unwrap_or_else(|| self.field(machine, parameter, "value"));
             self.bind(parameter, value, 0);
@@ -154,7 +156,7 @@ impl<'t> Evaluator<'t> {
         self.running.push(function.id());
         let value = self.field(machine, function, "body");
         self.running.pop();
-        (self.variables, self.has_jumped) = (outer, false);
+        (self.variables, self.has_jumped, self.is_up_to) = (outer, false, is_up_to);
         std::mem::replace(&mut self.returned, returned).unwrap_or(value)
     }
 
@@ -167,6 +169,12 @@ impl<'t> Evaluator<'t> {
     ) -> Option<Datum<'t>> {
         let first = arguments.text(0);
         Some(match (object, name) {
+            (Datum::List(items), "forEach") if let Some(&Datum::Function(function)) = arguments.positional.first() => {
+                self.for_each(machine, items.clone(), |code, machine, item| {
+                    drop(code.apply(machine, function, vec![item]))
+                });
+                Datum::unknown()
+            }
             (Datum::List(items), "forEach" | "map" | "filter") => {
                 let mut results = Vec::new();
                 for item in items {
@@ -183,7 +191,10 @@ impl<'t> Evaluator<'t> {
                 }
                 Datum::List(results)
             }
-            (Datum::List(items), "slice") => Datum::List(items.iter().skip(first.parse().ok()?).cloned().collect()),
+            (Datum::List(items), "slice") => {
+                machine.want_items(&[object.text()]);
+                Datum::List(items.iter().skip(first.parse().ok()?).cloned().collect())
+            }
             (Datum::List(items), "join") => {
                 Datum::Text(Value::join(&items.iter().map(Datum::text).collect::<Vec<_>>(), &first))
             }

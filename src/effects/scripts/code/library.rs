@@ -137,7 +137,7 @@ impl Does {
 /// Whether code names any function that touches a file or starts a process. If not, it need not be parsed.
 pub(super) fn may_have_effects(source: &str) -> bool {
     let names = source.split(|c: char| !c.is_ascii_alphanumeric() && !"_$".contains(c));
-    let names: HashSet<_> = names.map(|name| name.trim_end_matches("Sync")).collect();
+    let names: HashSet<_> = names.map(|name| name.trim_suffix("Sync")).collect();
     let is_named = |function: &str| function.split(['.', '-']).all(|part| names.contains(part));
     let has_effect = |function: &str| FUNCTIONS.iter().any(|(all, does)| does.has_effect() && listed(all, function));
     let functions = FUNCTIONS.iter().filter(|(_, does)| does.has_effect()).map(|(all, _)| all);
@@ -198,7 +198,8 @@ pub(super) fn call<'t>(
     name: &str,
     arguments: &Arguments<'t>,
 ) -> Option<Datum<'t>> {
-    let (_, does) = FUNCTIONS.iter().find(|(names, _)| listed(names, name.trim_end_matches("Sync")))?;
+    let plain = name.trim_suffix("Sync");
+    let (_, does) = FUNCTIONS.iter().find(|(names, _)| listed(names, plain))?;
     let (first, second) = (arguments.text(0), arguments.text(1));
     let home = |machine: &Machine| machine.variable("HOME").unwrap_or_else(Value::unknown);
     let mut result = Value::unknown();

@@ -6,6 +6,7 @@
 mod bindings;
 mod calls;
 mod library;
+mod loops;
 mod syntax;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,7 +17,7 @@ use tree_sitter::{Node, Parser};
 use super::Language;
 use crate::effects::Hazard;
 use crate::effects::machine::{Machine, limits};
-use crate::effects::value::Value;
+use crate::effects::value::{Loops, Value};
 
 #[derive(Clone)]
 enum Datum<'t> {
@@ -34,6 +35,7 @@ enum Datum<'t> {
     Truth(bool),
 }
 
+#[derive(Clone)]
 struct Evaluator<'t> {
     source: &'t Value,
     language: Language,
@@ -47,6 +49,10 @@ struct Evaluator<'t> {
     has_jumped: bool,
     /// The files that the code has read. Writing one of them back is an edit, not an overwrite.
     read: BTreeSet<PathBuf>,
+    /// The expression that is being evaluated has used what only these loops' rounds would tell.
+    uses: Loops,
+    /// The same for the conditions around it, on which whatever is assigned here depends.
+    is_up_to: Loops,
 }
 
 pub fn run(machine: &mut Machine, language: Language, source: &Value, arguments: &[Value]) {
@@ -81,6 +87,8 @@ pub fn run(machine: &mut Machine, language: Language, source: &Value, arguments:
         returned: None,
         has_jumped: false,
         read,
+        uses: Loops::NONE,
+        is_up_to: Loops::NONE,
     };
     machine.subshell(|machine| drop(evaluator.evaluate(machine, tree.root_node())));
 }

@@ -21,10 +21,14 @@ impl<'t> Evaluator<'t> {
     }
 
     pub(super) fn evaluate(&mut self, machine: &mut Machine, node: Node<'t>) -> Datum<'t> {
-        let mut result = Datum::unknown();
+        let (mut result, outer) = (Datum::unknown(), std::mem::take(&mut self.uses));
         if !self.has_jumped {
             machine.nested(|machine| result = self.evaluate_kind(machine, node));
         }
+        if self.uses.any() {
+            result.blame(self.uses);
+        }
+        self.uses = outer.and(result.needs_rounds());
         if machine.spend(result.size() / 8) { result } else { Datum::unknown() }
     }
 
@@ -117,11 +121,12 @@ impl<'t> Evaluator<'t> {
             }
             "if_statement" | "elif_clause" => self.conditional(machine, node),
             "for_statement" | "for_in_statement" if node.child_by_field_name("right").is_some() => {
-                for item in self.field(machine, node, "right").items() {
-                    self.bind_field(node, "left", item);
-                    self.field(machine, node, "body");
-                    self.has_jumped = false;
-                }
+                let items = self.field(machine, node, "right").items();
+                self.for_each(machine, items, |code, machine, item| {
+                    code.bind_field(node, "left", item);
+                    code.field(machine, node, "body");
+                    code.has_jumped = false;
+                });
             }
             "return_statement" | "continue_statement" => {
                 let value = children(node).first().map(|value| self.evaluate(machine, *value));
@@ -150,7 +155,9 @@ impl<'t> Evaluator<'t> {
     }
 
     fn conditional(&mut self, machine: &mut Machine, node: Node<'t>) {
-        let truth = if let Datum::Truth(truth) = self.field(machine, node, "condition") { Some(truth) } else { None };
+        let (condition, outer) = (self.field(machine, node, "condition"), self.is_up_to);
+        let truth = if let Datum::Truth(truth) = condition { Some(truth) } else { None };
+        self.is_up_to = outer.and(condition.needs_rounds());
         let alternatives: Vec<_> =
             node.children_by_field_name("alternative", &mut node.walk()).filter(|_| truth != Some(true)).collect();
         for arm in
@@ -159,6 +166,7 @@ impl<'t> Evaluator<'t> {
             self.evaluate(machine, arm);
             self.has_jumped &= truth == Some(true);
         }
+        self.is_up_to = outer;
     }
 
     fn string(&mut self, machine: &mut Machine, node: Node<'t>, mut is_raw: bool) -> Value {
@@ -233,6 +241,9 @@ impl<'t> Evaluator<'t> {
         let [container, index] = children(node)[..] else { return self.others(machine, node, true) };
         let (container, key) = (self.evaluate(machine, container), self.evaluate(machine, index).text());
         let from = self.spelling(index).strip_suffix(':').and_then(|start| start.parse().ok());
+        if container.size() > 1 {
+            machine.want_items(&[container.text(), key.clone()]);
+        }
         match container {
             Datum::List(items) if let Some(from) = from => Datum::List(items.into_iter().skip(from).collect()),
             Datum::List(ref items) if let Some(item) = key.parse().ok().and_then(|at: usize| items.get(at)) => {

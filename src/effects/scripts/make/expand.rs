@@ -35,13 +35,21 @@ pub fn is_definite(text: &str) -> bool {
 
 /// Splits at the first `mark` that is not inside parentheses or braces.
 pub fn split_outside(text: &str, mark: char) -> Option<(&str, &str)> {
-    let mut open = 0_usize;
-    let at = text.find(|c: char| {
-        let is_found = c == mark && open == 0;
-        open = (open + usize::from(matches!(c, '(' | '{'))).saturating_sub(matches!(c, ')' | '}').into());
-        is_found
-    })?;
-    Some((&text[..at], &text[at + 1..]))
+    let (mut open, mut counted) = (0_usize, 0);
+    for (at, _) in text.match_indices(mark) {
+        for byte in &text.as_bytes()[counted..at] {
+            match byte {
+                b'(' | b'{' => open += 1,
+                b')' | b'}' => open = open.saturating_sub(1),
+                _ => {}
+            }
+        }
+        if open == 0 {
+            return Some((&text[..at], &text[at + 1..]));
+        }
+        counted = at;
+    }
+    None
 }
 
 fn arguments(mut text: &str, most: usize) -> Vec<&str> {
