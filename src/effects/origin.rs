@@ -58,7 +58,7 @@ impl Run {
 
     /// The program's name, without its directory.
     pub fn program(&self) -> &str {
-        self.words.first().and_then(|word| word.rsplit('/').next()).unwrap_or_default()
+        self.words.first().filter(|word| !word.ends_with('/')).map_or_default(Value::base_name)
     }
 
     pub fn arguments(&self) -> impl Iterator<Item = &str> {

@@ -306,6 +306,14 @@ impl Value {
     }
 }
 
+/// Bytes that are not UTF-8 become unknown text, so that the rest of the name still finds the file.
+pub fn text_of(name: &std::ffi::OsStr) -> Cow<'_, str> {
+    match name.to_str() {
+        Some(text) => text.into(),
+        None => name.to_string_lossy().replace(char::REPLACEMENT_CHARACTER, &HOLE.to_string()).into(),
+    }
+}
+
 pub fn shown(text: &str) -> String {
     text.replace(UNSET, "…").replace(HOLE, "…")
 }
@@ -343,11 +351,7 @@ impl From<&str> for Value {
 }
 
 impl From<&std::path::Path> for Value {
-    /// Bytes that are not UTF-8 become unknown text, so that the rest of the name still finds the file.
     fn from(path: &std::path::Path) -> Self {
-        path.to_str().map_or_else(
-            || path.to_string_lossy().replace(char::REPLACEMENT_CHARACTER, &HOLE.to_string()).into(),
-            Self::from,
-        )
+        text_of(path.as_os_str()).into_owned().into()
     }
 }

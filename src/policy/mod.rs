@@ -23,7 +23,6 @@ mod triggers;
 pub mod trust;
 mod verdict;
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -50,13 +49,13 @@ pub struct Policy<'w> {
     pub layers: Vec<Layer>,
     pub errors: Vec<PolicyError>,
     /// The directories in which a project's policy has been looked for.
-    searched: BTreeSet<std::ffi::OsString>,
+    searched: foldhash::HashSet<std::ffi::OsString>,
 }
 
 impl<'w> Policy<'w> {
     /// The policies in force in a directory.
     pub fn at(directory: &Path, workspace: &'w Workspace) -> Self {
-        let mut policy = Self { workspace, layers: Vec::new(), errors: Vec::new(), searched: BTreeSet::new() };
+        let mut policy = Self { workspace, layers: Vec::new(), errors: Vec::new(), searched: Default::default() };
         policy.load(&workspace.dirs.organisation(), Owner::Organisation);
         policy.load(&workspace.dirs.config, Owner::User);
         policy.search(&workspace.real(directory));

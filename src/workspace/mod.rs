@@ -14,11 +14,11 @@ mod secrets;
 mod unsaved;
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use foldhash::HashMap;
 pub use history::{History, Own};
 pub use inventory::Unsaved;
 pub use kinds::{controls_access, has_cache_name, has_disposable_name, has_output_name, is_system_path};
@@ -45,8 +45,8 @@ pub struct Workspace {
     temp: OnceCell<Vec<PathBuf>>,
     caches: OnceCell<Vec<PathBuf>>,
     folds_case: OnceCell<bool>,
-    real_directories: RefCell<BTreeMap<OsString, PathBuf>>,
-    listings: RefCell<BTreeMap<OsString, Rc<[files::Entry]>>>,
+    real_directories: RefCell<HashMap<OsString, PathBuf>>,
+    listings: RefCell<HashMap<OsString, Rc<[files::Entry]>>>,
     entries_left: Cell<usize>,
 }
 

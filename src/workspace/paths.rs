@@ -129,3 +129,15 @@ impl Workspace {
         alike.map_or(path, |entry| parent.join(&entry.name))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    #[test]
+    fn ancestors_are_those_that_the_standard_library_gives() {
+        for path in ["/", "/a", "/a/é b/c.d"].map(Path::new) {
+            assert!(super::ancestors(path).eq(path.ancestors()), "{path:?}");
+        }
+    }
+}

@@ -35,7 +35,7 @@ fn world() -> World {
 }
 
 /// Puts a git on the `PATH` that does `fault` instead of its nth run from now, and counts its runs.
-fn break_git(world: &World, nth: usize, fault: &str) {
+pub fn break_git(world: &World, nth: usize, fault: &str) {
     let git = allowit::dirs::on_path("git").unwrap();
     let script = format!(
         "#!/bin/sh\necho >> ~/runs\n[ $(wc -l < ~/runs) -ne {nth} ] || {{ {fault}; }}\nexec '{}' \"$@\"\n",
@@ -46,7 +46,7 @@ fn break_git(world: &World, nth: usize, fault: &str) {
     world.write("../runs", "");
 }
 
-fn runs_of(world: &World, command: &str) -> usize {
+pub fn runs_of(world: &World, command: &str) -> usize {
     break_git(world, 0, ":");
     assert_eq!(world.verdict(command), "ask", "{command}");
     world.read("../runs").len()

@@ -7,6 +7,7 @@ mod consent;
 mod copies;
 mod docs;
 mod failing_git;
+mod git_runs;
 mod harnesses;
 mod held;
 mod install;

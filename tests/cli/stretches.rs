@@ -139,6 +139,19 @@ fn a_move_or_a_copy_does_not_launder_a_file_for_a_later_call() {
 }
 
 #[test]
+fn a_scripts_walk_goes_into_a_cache_that_holds_work_or_that_a_rule_covers() {
+    let world = World::new();
+    world.write("tidy.sh", "find . -name '*.txt' -path '*/node_modules/*' -delete\nfind . -name index.js -delete\n");
+    world.passes("sh tidy.sh");
+    world.stops("mv notes.txt node_modules/left/ && sh tidy.sh", "notes.txt");
+    world.user_policy("[[rule]]\nid = \"installed\"\naction = \"ask\"\ndelete = [\"**/node_modules/**\"]");
+    world.stops("sh tidy.sh", "node_modules/left/index.js");
+    world.user_policy("");
+    world.step("mv notes.txt node_modules/left/");
+    world.stops("sh tidy.sh", "node_modules/left/notes.txt");
+}
+
+#[test]
 fn edits_that_git_is_told_to_overlook_are_unsaved_too() {
     let world = World::new();
     world.really("git update-index --assume-unchanged README.md docs/setup.md && echo more >> README.md");

@@ -3,11 +3,12 @@
 //! It lasts no longer than that, and so is not the workspace's own: a call is worked out afresh once a human has answered.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use crate::effects::value::Value;
 use crate::shell::{self, Dialect, List, SyntaxError};
@@ -18,8 +19,8 @@ use crate::workspace::files::{self, Entry, FileKind, TooMany};
 const KEPT_TREE_BYTES: std::ops::Range<usize> = 512..256 << 10;
 const MAX_KEPT_TREES: usize = 64;
 
-/// Keyed by bytes, which compare many times faster than paths do.
-type Answers<T> = RefCell<BTreeMap<OsString, T>>;
+/// Keyed by bytes, which hash and compare many times faster than paths do.
+type Answers<T> = RefCell<HashMap<OsString, T>>;
 type Tree = Rc<(List, Option<SyntaxError>)>;
 
 pub struct Disk<'w> {

@@ -240,7 +240,7 @@ impl Machine<'_> {
             return fields.quoted(value);
         }
         // Splitting looks at every character.
-        if !self.spend(value.len() / 4) {
+        if !self.spend(value.len() / 16) {
             return;
         }
         let separators = self.scope.variables.get("IFS").and_then(|values| values.first()).and_then(Value::known);

@@ -60,11 +60,11 @@ fn matches_plain(mut pattern: &str, mut text: &str) -> bool {
 
 /// The text from the first place where what follows a `*` could match.
 fn next_start<'t>(pattern: &str, text: &'t str) -> Option<&'t str> {
-    match pattern.chars().next() {
-        None => Some(""),
-        Some('*' | '?' | '[' | '\\') => Some(text),
-        Some(literal) => Some(&text[text.find(literal)?..]),
-    }
+    let literal = pattern.as_bytes().split(|byte| matches!(byte, b'*' | b'?' | b'[' | b'\\')).next()?;
+    let Some(first) = literal.first() else { return Some(if pattern.is_empty() { "" } else { text }) };
+    let bytes = text.as_bytes();
+    let start = (0..bytes.len()).find(|&at| bytes[at] == *first && bytes[at..].starts_with(literal))?;
+    Some(&text[start..])
 }
 
 /// The rest of the pattern, if its first element matches `c`.
@@ -173,18 +173,16 @@ impl Machine<'_> {
         directories.reverse();
         while let Some(directory) = directories.pop() {
             let (place, seen) = (Value::from(if directory.is_empty() { "." } else { &directory }), Cell::new(0));
-            let is_match = |name: &str| {
+            let path_if_matching = |name: &str| {
                 seen.set(seen.get() + 1);
-                seen.get() * cost < limits::STEPS
-                    && (shows_hidden || !name.starts_with('.'))
-                    && matches(component, name)
+                let is_tried = seen.get() * cost < limits::STEPS && (shows_hidden || !name.starts_with('.'));
+                (is_tried && matches(component, name)).then(|| [&directory, name, separator].concat())
             };
-            let matching = self.entries_where(&place, is_match)?;
+            let matching = self.entries_as(&place, path_if_matching)?;
             if !self.spend(seen.get() * cost) {
                 break;
             }
-            for (name, kind) in matching {
-                let path = [&directory, &*name, separator].concat();
+            for (path, kind) in matching {
                 match (descends, kind) {
                     (true, FileKind::Directory) => directories.push(path),
                     (false, FileKind::Directory | FileKind::Link) => found.push(path),
@@ -212,12 +210,19 @@ mod tests {
             ("!(a|b).md", "c.md"),
             ("a\\*", "a*"),
             ("[", "["),
+            ("*/ab/*.é", "x/a/ab/ab/y.é.é"),
+            ("a**", "a"),
         ] {
             assert!(matches(pattern, text), "{pattern} {text}");
         }
-        for (pattern, text) in
-            [("*.csv", "a.csvx"), ("[!a-c]x", "bx"), ("!(a|b).md", "a.md"), ("a\\*", "ab"), ("?", "")]
-        {
+        for (pattern, text) in [
+            ("*.csv", "a.csvx"),
+            ("[!a-c]x", "bx"),
+            ("!(a|b).md", "a.md"),
+            ("a\\*", "ab"),
+            ("?", ""),
+            ("*ab*c", "aabab"),
+        ] {
             assert!(!matches(pattern, text), "{pattern} {text}");
         }
     }

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use super::Machine;
 use super::overlay::Node;
 use crate::effects::Location;
-use crate::effects::value::{HOLE, Value, shown};
+use crate::effects::value::{HOLE, Value, shown, text_of};
 use crate::workspace::files::{FileKind, TooMany};
 use crate::workspace::{Last, has_cache_name, normalised};
 
@@ -141,14 +141,15 @@ impl Machine<'_> {
 
     /// The names in a directory, sorted.
     pub fn entries(&mut self, directory: &Value) -> Result<Vec<(Value, FileKind)>, TooMany> {
-        self.entries_where(directory, |_| true)
+        self.entries_as(directory, |name| Some(name.into()))
     }
 
-    pub(super) fn entries_where(
+    /// What `make` makes of each of those names.
+    pub fn entries_as<T>(
         &mut self,
         directory: &Value,
-        is_wanted: impl Fn(&str) -> bool,
-    ) -> Result<Vec<(Value, FileKind)>, TooMany> {
+        make: impl Fn(&str) -> Option<T>,
+    ) -> Result<Vec<(T, FileKind)>, TooMany> {
         let Some(path) = self.place(directory) else { return Ok(Vec::new()) };
         let listed = self.overlay.get(&path).mirrors.map(|disk| self.disk.list(&disk)).transpose()?.unwrap_or_default();
         let (start, mut seen) = (path.join("").as_os_str().len(), listed.len());
@@ -162,8 +163,8 @@ impl Machine<'_> {
             all.sort_by_key(|(name, _)| *name);
             all.dedup_by_key(|(name, _)| *name);
         }
-        all.retain(|(name, _)| is_wanted(&name.to_string_lossy()));
-        let entries = all.into_iter().filter_map(|(name, kind)| Some((Path::new(name).into(), kind?))).collect();
+        let present = all.into_iter().filter_map(|(name, kind)| Some((name, kind?)));
+        let entries = present.filter_map(|(name, kind)| Some((make(&text_of(name))?, kind))).collect();
         self.spend(1 + seen / 4);
         Ok(entries)
     }

@@ -40,15 +40,10 @@ pub(super) fn walk(
             if found.depth > 0 && machine.passes_over(&found.path) {
                 continue;
             }
-            let Some(entries) = machine.entries(&found.path).ok().filter(|_| seen < 2 * MAX_FILES) else {
-                return Some(somewhere);
-            };
+            let entries = machine.entries_as(&found.path, |name| Some(found.path.child(name)));
+            let Some(entries) = entries.ok().filter(|_| seen < 2 * MAX_FILES) else { return Some(somewhere) };
             seen += entries.len();
-            waiting.extend(entries.into_iter().rev().map(|(name, kind)| Found {
-                path: found.path.child(&name),
-                kind,
-                depth: found.depth + 1,
-            }));
+            waiting.extend(entries.into_iter().rev().map(|(path, kind)| Found { path, kind, depth: found.depth + 1 }));
         }
     }
     None

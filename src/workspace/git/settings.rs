@@ -11,8 +11,8 @@ use super::remembered::Remembered;
 use super::{Git, NoAnswer, Repository, records};
 use crate::text::listed;
 
-/// The rest of git's configuration changes no verdict, and often holds tokens, so it is dropped.
-const USED_SECTIONS: &str = "alias branch clean push remote submodule";
+/// What [`Git::settings`] keeps. The rest of git's configuration often holds tokens.
+const USED_SECTIONS: &str = "branch clean push remote submodule";
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Settings {
@@ -22,6 +22,13 @@ pub struct Settings {
 }
 
 impl Settings {
+    fn of(listed: &[Listed], sections: &str) -> Self {
+        Self {
+            values: listed.iter().filter_map(|setting| setting.in_sections(sections)).collect(),
+            filters: listed.iter().filter_map(Listed::filter).collect(),
+        }
+    }
+
     pub(super) fn hold_a_secret(&self) -> bool {
         // A token can stand in a web address as the user's name.
         let has_login = |text: &str| text.contains("http") && text.contains('@');
@@ -84,9 +91,9 @@ impl Listed {
         Some(rest[..memchr::memrchr(b'.', rest)?].into())
     }
 
-    fn used(&self) -> Option<(String, String)> {
+    fn in_sections(&self, sections: &str) -> Option<(String, String)> {
         let name = String::from_utf8_lossy(&self.name);
-        listed(USED_SECTIONS, name.split('.').next()?).then(|| (name.into(), self.value.clone()))
+        listed(sections, name.split('.').next()?).then(|| (name.into(), self.value.clone()))
     }
 }
 
@@ -99,26 +106,30 @@ impl Git {
         let remembered = self.session.as_ref().and_then(|session| Remembered::of(repository, git, session));
         let settings = Rc::new(match remembered.as_ref().and_then(Remembered::recall) {
             Some(settings) => settings,
-            None => self.list_settings(repository, remembered)?,
+            None => self.ask_settings(repository, remembered)?,
         });
         self.settings.borrow_mut().insert(repository.git_directory.clone(), Rc::clone(&settings));
         Ok(settings)
     }
 
-    fn list_settings(&self, repository: &Repository, remembered: Option<Remembered>) -> Result<Settings, NoAnswer> {
-        let asked = SystemTime::now();
-        let output = self.pipe(repository, &["config", "-z", "--list", "--show-origin"], &[])?;
-        let records: Vec<_> = records(&output).collect();
-        let read = |[origin, setting]: &[&[u8]; 2]| Listed::read(repository, origin, setting);
-        let listed: Vec<_> = records.as_chunks().0.iter().map(read).collect();
-        let settings = Settings {
-            values: listed.iter().filter_map(Listed::used).collect(),
-            filters: listed.iter().filter_map(Listed::filter).collect(),
-        };
+    fn ask_settings(&self, repository: &Repository, remembered: Option<Remembered>) -> Result<Settings, NoAnswer> {
+        let (asked, listed) = (SystemTime::now(), self.list_settings(repository)?);
+        let settings = Settings::of(&listed, USED_SECTIONS);
         if let Some(remembered) = remembered {
             remembered.note(&listed, &settings, asked);
         }
         Ok(settings)
+    }
+
+    /// An alias can hold any shell, with any secret in it, so these are never remembered.
+    pub fn aliases(&self, repository: &Repository) -> Result<Settings, NoAnswer> {
+        Ok(Settings::of(&self.list_settings(repository)?, "alias"))
+    }
+
+    fn list_settings(&self, repository: &Repository) -> Result<Vec<Listed>, NoAnswer> {
+        let output = self.pipe(repository, &["config", "-z", "--list", "--show-origin"], &[])?;
+        let records: Vec<_> = records(&output).collect();
+        Ok(records.as_chunks().0.iter().map(|[origin, setting]| Listed::read(repository, origin, setting)).collect())
     }
 
     /// The branch that is checked out, unless `HEAD` is detached.

@@ -1,5 +1,7 @@
 //! Git's configuration as the running command sees it, its aliases, and changing it.
 
+use std::rc::Rc;
+
 use super::repository;
 use crate::effects::Hazard;
 use crate::effects::command::{Args, options, risk, switch, unlisted};
@@ -16,10 +18,17 @@ options!(CONFIG {
 } and switch("--local --get --add --replace-all --unset --bool"));
 
 pub(super) fn current(machine: &Machine) -> Result<Settings, NoAnswer> {
-    let mut settings = match repository(machine) {
-        Some(repository) => Settings::clone(&*machine.workspace.git.settings(&repository)?),
-        None => Settings::default(),
-    };
+    let stored = repository(machine).map(|repository| machine.workspace.git.settings(&repository)).transpose()?;
+    Ok(with_given(machine, stored.map_or_default(Rc::unwrap_or_clone)))
+}
+
+fn aliases(machine: &Machine) -> Result<Settings, NoAnswer> {
+    let stored = repository(machine).map(|repository| machine.workspace.git.aliases(&repository)).transpose()?;
+    Ok(with_given(machine, stored.unwrap_or_default()))
+}
+
+/// Adds what the call itself sets.
+fn with_given(machine: &Machine, mut settings: Settings) -> Settings {
     let numbered = (0..).map_while(|number| {
         let [name, value] = ["KEY", "VALUE"].map(|part| machine.assigned(&format!("GIT_CONFIG_{part}_{number}")));
         Some(format!("{}={}", &*name?, &*value?))
@@ -28,7 +37,7 @@ pub(super) fn current(machine: &Machine) -> Result<Settings, NoAnswer> {
     for setting in machine.memory.git_settings.iter().cloned().chain(numbered).chain(given.lines().map(String::from)) {
         settings.add(&setting);
     }
-    Ok(settings)
+    settings
 }
 
 pub fn config(machine: &mut Machine, args: &Args) {
@@ -46,7 +55,7 @@ pub fn config(machine: &mut Machine, args: &Args) {
 /// A subcommand that git does not have is an alias, or a program of its own.
 pub fn alias(machine: &mut Machine, args: &Args) {
     let Some(name) = args.operands().first().filter(|name| name.is_known()) else { return };
-    let Ok(settings) = current(machine) else {
+    let Ok(settings) = aliases(machine) else {
         return machine.hazard(Hazard::Unreadable, format!("git {}, which may be an alias", &**name));
     };
     let Some(alias) = settings.get(&format!("alias.{}", &**name)) else { return unlisted::judge(machine, args) };

@@ -297,11 +297,15 @@ pub(super) fn call<'t>(
 
 fn read(code: &mut Evaluator, machine: &mut Machine, path: &Value) -> Value {
     code.read.extend(machine.place(path));
+    code.read_in_loops.taint.needs_rounds = code.read_in_loops.taint.needs_rounds.and(path.taint.needs_rounds);
     machine.read(path).obscured()
 }
 
 fn write(code: &Evaluator, machine: &mut Machine, path: &Value, verb: Verb, text: &Value) {
     let was_read = machine.place(path).is_some_and(|path| code.read.contains(&path));
+    if verb == Verb::Overwrite && !was_read && machine.kind(path).is_some() {
+        machine.want(&code.read_in_loops);
+    }
     machine.write(path, if was_read { Verb::Edit } else { verb }, text);
 }
 

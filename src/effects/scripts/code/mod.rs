@@ -49,6 +49,8 @@ struct Evaluator<'t> {
     has_jumped: bool,
     /// The files that the code has read. Writing one of them back is an edit, not an overwrite.
     read: BTreeSet<PathBuf>,
+    /// Stands for those that loops have read, whose rounds were taken as one.
+    read_in_loops: Value,
     /// The expression that is being evaluated has used what only these loops' rounds would tell.
     uses: Loops,
     /// The same for the conditions around it, on which whatever is assigned here depends.
@@ -87,6 +89,7 @@ pub fn run(machine: &mut Machine, language: Language, source: &Value, arguments:
         returned: None,
         has_jumped: false,
         read,
+        read_in_loops: Value::unknown(),
         uses: Loops::NONE,
         is_up_to: Loops::NONE,
     };
