@@ -53,7 +53,7 @@ pub struct Effects {
     pub unstashed: Vec<PathBuf>,
     /// It reads files of a listing or a loop that hold no secret, and so were left out. [`with_all_reads`] has them.
     pub has_unlisted_reads: bool,
-    /// What a script would find in caches such as `node_modules` was left out. [`with_caches`] has it.
+    /// What it would delete in caches such as `node_modules` was left out. [`with_caches`] has it.
     pub has_unwalked_caches: bool,
     /// Something runs whose effects are not all known.
     pub(crate) ran_unknown: bool,

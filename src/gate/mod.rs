@@ -130,7 +130,7 @@ fn effects_and_policy<'a>(call: &Call, workspace: &'a Workspace) -> (Effects, Po
         (effects, policy)
     };
     let (mut effects, mut policy) = governed(effects::of(call, workspace));
-    if effects.has_unwalked_caches && policy.has_rules_on_files() {
+    if effects.has_unwalked_caches && policy.has_written_rules() {
         (effects, policy) = governed(effects::with_caches(call, workspace));
     }
     if effects.has_unlisted_reads && policy.has_rules_on_reading() {

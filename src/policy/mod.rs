@@ -32,7 +32,6 @@ pub use layer::{Layer, MAX_EXPIRY, Owner, PolicyError};
 pub use losses::AtRisk;
 pub use mcp::{McpMode, McpStanding, check_name as check_tool_name, same_tool};
 pub use rule::Rule;
-use rule::Selector;
 pub use verdict::{Action, Finding, Reach, SetBy, Verdict};
 
 use crate::effects::{Effects, Extent, Kind};
@@ -121,17 +120,13 @@ impl<'w> Policy<'w> {
         self.layers.iter().filter_map(counted).min().unwrap_or(DEFAULT_EXPIRY)
     }
 
-    fn selectors(&self) -> impl Iterator<Item = &Selector> {
-        self.layers.iter().flat_map(|layer| &layer.rules).map(|rule| &rule.selector)
+    pub fn has_written_rules(&self) -> bool {
+        self.layers.iter().any(|layer| !layer.rules.is_empty())
     }
 
     pub fn has_rules_on_reading(&self) -> bool {
-        self.selectors().any(|selector| matches!(selector, Selector::Read(_)))
-    }
-
-    pub fn has_rules_on_files(&self) -> bool {
-        use Selector::{Delete, Modify, Read, Write};
-        self.selectors().any(|selector| matches!(selector, Read(_) | Write(..) | Delete(_) | Modify(_)))
+        let mut rules = self.layers.iter().flat_map(|layer| &layer.rules);
+        rules.any(|rule| matches!(rule.selector, rule::Selector::Read(_)))
     }
 
     pub fn approver(&self) -> Approver {

@@ -139,16 +139,24 @@ fn a_move_or_a_copy_does_not_launder_a_file_for_a_later_call() {
 }
 
 #[test]
-fn a_scripts_walk_goes_into_a_cache_that_holds_work_or_that_a_rule_covers() {
-    let world = World::new();
-    world.write("tidy.sh", "find . -name '*.txt' -path '*/node_modules/*' -delete\nfind . -name index.js -delete\n");
-    world.passes("sh tidy.sh");
-    world.stops("mv notes.txt node_modules/left/ && sh tidy.sh", "notes.txt");
-    world.user_policy("[[rule]]\nid = \"installed\"\naction = \"ask\"\ndelete = [\"**/node_modules/**\"]");
-    world.stops("sh tidy.sh", "node_modules/left/index.js");
+fn a_large_cache_is_left_out_of_a_walk_only_where_nothing_in_it_can_matter() {
+    let (world, tidy) = (World::new(), "find . -name '*.txt' -path '*/node_modules/*' -delete");
+    world.really("mkdir -p node_modules/{a,z/deep} && touch node_modules/a/{1..1100}.js node_modules/z/deep/last.txt");
+    assert!(!world.cli(&["check", tidy]).says("pass").stdout.contains("last.txt"));
+    world.stops(r"find . -name last.txt -exec cp {} notes.txt \;", "notes.txt");
+    world.stops(&format!("mv notes.txt node_modules/z/deep/ && {tidy}"), "notes.txt");
+    for selector in [r#"delete = ["**/deep/**"]"#, r#"command = ["rm **last.txt"]"#] {
+        world.user_policy(&format!("[[rule]]\nid = \"mine\"\naction = \"ask\"\n{selector}"));
+        world.stops("find . -name last.txt -exec rm {} +", "rule mine");
+    }
     world.user_policy("");
-    world.step("mv notes.txt node_modules/left/");
-    world.stops("sh tidy.sh", "node_modules/left/notes.txt");
+    world.really(
+        "git add -f node_modules/z && git commit -qm Vendored node_modules && echo a > node_modules/z/deep/last.txt",
+    );
+    world.stops(tidy, "last.txt");
+    world.really("git checkout -q node_modules");
+    world.step("mv notes.txt node_modules/z/deep/");
+    world.stops(tidy, "node_modules/z/deep/notes.txt");
 }
 
 #[test]

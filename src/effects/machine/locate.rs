@@ -10,7 +10,7 @@ use super::overlay::Node;
 use crate::effects::Location;
 use crate::effects::value::{HOLE, Value, shown, text_of};
 use crate::workspace::files::{FileKind, TooMany};
-use crate::workspace::{Last, has_cache_name, normalised};
+use crate::workspace::{Last, Loss, normalised};
 
 pub enum Located {
     Local(Location),
@@ -60,10 +60,7 @@ impl Machine<'_> {
         }
         let follows = last == Last::Follow || rest.is_some() || known.ends_with('/') || known.ends_with("/.");
         let last = if follows { Last::Follow } else { Last::Keep };
-        let mut path = if follows { self.workspace.real(&spelled) } else { self.workspace.resolve(&spelled, last) };
-        if let Some(linked) = self.overlay.through_link(&path, follows) {
-            path = self.workspace.resolve(&linked, last);
-        }
+        let path = self.resolved(&spelled, last);
         match rest {
             Some(rest) => Located::Within {
                 directory: path,
@@ -79,6 +76,20 @@ impl Machine<'_> {
         }
     }
 
+    /// The links that the call has made or taken away come before those on disk.
+    fn resolved(&self, spelled: &Path, last: Last) -> PathBuf {
+        let follows = last == Last::Follow;
+        let on_disk =
+            |path: &Path| if follows { self.workspace.real(path) } else { self.workspace.resolve(path, last) };
+        let goes_up = || spelled.iter().any(|name| name == "..");
+        let path = match self.overlay.through_link(spelled, follows) {
+            Some(linked) if !goes_up() => on_disk(&linked),
+            _ if self.overlay.has_cut(spelled) && !goes_up() => normalised(spelled),
+            _ => on_disk(spelled),
+        };
+        self.overlay.through_link(&path, follows).map_or(path, |linked| self.workspace.resolve(&linked, last))
+    }
+
     /// The local path that `path` names, links followed, if that is known.
     pub fn place(&self, path: &Value) -> Option<PathBuf> {
         if let Located::Local(at) = self.locate(path, Last::Follow) { Some(at.path) } else { None }
@@ -91,7 +102,12 @@ impl Machine<'_> {
             *last = (cwd.clone(), is_plain.then(|| self.workspace.real(Path::new(&**cwd)).into()));
         }
         match &last.1 {
-            Some(real) if self.host.is_none() && !self.overlay.may_have_link(real) => Some(Rc::clone(real)),
+            Some(real)
+                if self.host.is_none()
+                    && ![real, Path::new(&**cwd)].iter().any(|path| self.overlay.may_have_link(path)) =>
+            {
+                Some(Rc::clone(real))
+            }
             _ => self.place(cwd).map(Rc::from),
         }
     }
@@ -124,17 +140,12 @@ impl Machine<'_> {
         self.node(path, Last::Follow)?.text
     }
 
-    /// Whether a script's walk can leave this directory out. Caches are most of many trees, and hold nothing to lose.
-    pub fn passes_over(&mut self, directory: &Value) -> bool {
-        let holds_work = |path: PathBuf| {
-            self.overlay.get(&path).holds.as_ref() != Some(&path)
-                || self.overlay.below(&path).next().is_some()
-                || !self.workspace.history.displaced(&path, self.workspace).is_empty()
-        };
-        let passes = self.in_file
-            && !self.wanted.walks_caches
-            && has_cache_name(directory.base_name().as_ref())
-            && !self.place(directory).is_some_and(holds_work);
+    /// Whether a walk that only deletes what it finds can leave this cache out, because nothing in it can be lost.
+    pub fn passes_over(&mut self, cache: &Value) -> bool {
+        let Some(path) = self.place(cache).filter(|_| !self.wanted.walks_caches) else { return false };
+        let passes = self.overlay.get(&path).holds.as_ref() == Some(&path)
+            && self.overlay.below(&path).all(|(inner, node)| node.holds.as_deref().is_none_or(|held| held == inner))
+            && self.workspace.unsaved(&[(&path, Loss::Delete)]) == [Ok(Vec::new())];
         self.effects.has_unwalked_caches |= passes;
         passes
     }

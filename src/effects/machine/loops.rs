@@ -118,6 +118,22 @@ impl Machine<'_> {
         }
     }
 
+    /// Runs `work`, which these loops' rounds might rule out. That matters if it does more than read.
+    pub fn depending_on(&mut self, loops: Loops, work: impl FnOnce(&mut Self)) {
+        if !loops.any() {
+            return work(self);
+        }
+        let (start, cwd) = (self.effects.list.len(), self.scope.cwd.clone());
+        work(self);
+        if self.scope.cwd != cwd
+            || self.effects.list[start..].iter().any(|effect| !matches!(effect.kind, Kind::Read(_)))
+        {
+            let mut condition = Value::unknown();
+            condition.taint.needs_rounds = loops;
+            self.want(&condition);
+        }
+    }
+
     /// Something depends on an item of the loop that is on trial, or on what an earlier one worked out.
     pub(super) fn want_rounds(&mut self, loops: Loops) {
         let unrolled = self.wanted.unrolled.and(loops);

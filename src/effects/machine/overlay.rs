@@ -32,7 +32,7 @@ pub struct Overlay<'a> {
     disk: &'a Disk<'a>,
     /// Keyed by bytes, which compare many times faster than paths do.
     nodes: Rc<BTreeMap<OsString, Node>>,
-    /// Wherever the call has made a link. It may since have gone.
+    /// Wherever the call has made a link, or taken one away.
     links: Rc<BTreeSet<OsString>>,
 }
 
@@ -84,7 +84,7 @@ impl<'disk> Overlay<'disk> {
         for stale in self.below(path).map(|(inner, _)| OsString::from(inner)).collect::<Vec<_>>() {
             Rc::make_mut(&mut self.nodes).remove(&stale);
         }
-        if node.link.is_some() {
+        if node.link.is_some() || self.disk.kind(path) == Some(FileKind::Link) {
             Rc::make_mut(&mut self.links).insert(path.into());
         }
         Rc::make_mut(&mut self.nodes).insert(path.into(), node);
@@ -99,9 +99,18 @@ impl<'disk> Overlay<'disk> {
         }
     }
 
-    /// Whether the call may have made a link at or above `path`.
+    /// Whether the call may have made or taken away a link at or above `path`.
     pub fn may_have_link(&self, path: &Path) -> bool {
         self.links.len() > FEW_LINKS || self.links.iter().any(|link| is_within(path, link))
+    }
+
+    /// Whether `path` would go through a link on disk, but for the call's having taken that away.
+    pub fn has_cut(&self, path: &Path) -> bool {
+        let is_cut = |above: &Path| {
+            self.links.contains(above.as_os_str())
+                && self.nodes.get(above.as_os_str()).is_some_and(|node| node.kind != Some(FileKind::Link))
+        };
+        self.may_have_link(path) && ancestors(path).any(is_cut)
     }
 
     /// `path` through the first link that the call itself made, if it goes through one.

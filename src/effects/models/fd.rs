@@ -1,7 +1,7 @@
 //! `fd`, which finds files by a regex and skips hidden ones and caches.
 
 use super::find::{Action, perform};
-use super::walk::{Found, walk};
+use super::walk::{Found, Purpose, walk};
 use crate::effects::command::{Args, options, switch, value};
 use crate::effects::machine::{Machine, glob_matches};
 use crate::workspace::files::FileKind;
@@ -38,7 +38,7 @@ pub fn fd(machine: &mut Machine, whole: &Args) {
     };
     let mut files = Vec::new();
     for start in if starts.is_empty() { vec![".".into()] } else { starts.to_vec() } {
-        let unlisted = walk(machine, &start, |_, found| {
+        let unlisted = walk(machine, &start, Purpose::Any, |_, found| {
             let name = found.path.base_name();
             let is_skipped = (name.starts_with('.') && !args.has_any(&[HIDDEN, UNRESTRICTED]))
                 || (has_cache_name(name.as_ref()) && !args.has_any(&[IGNORED, UNRESTRICTED]));

@@ -3,7 +3,7 @@
 use regex::{Regex, RegexBuilder};
 
 use super::files::remove_if_empty;
-use super::walk::{Found, walk};
+use super::walk::{Found, Purpose, walk};
 use crate::effects::command::Args;
 use crate::effects::machine::{Machine, glob_matches, limits};
 use crate::effects::value::Value;
@@ -41,6 +41,19 @@ pub(super) enum Action {
     PrintUnknown,
     Delete,
     Run { words: Vec<Value>, in_batch: bool },
+}
+
+impl Action {
+    fn only_deletes(&self) -> bool {
+        match self {
+            Self::Delete => true,
+            Self::Run { words, .. } => {
+                words.first().is_some_and(|program| &**program == "rm")
+                    && words[1..].iter().all(|word| listed("{} -f -r -rf -fr --", word))
+            }
+            Self::Print | Self::PrintUnknown => false,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -214,9 +227,11 @@ pub fn find(machine: &mut Machine, args: &Args) {
     if search.actions.is_empty() {
         test = Test::Until(false, vec![test, search.act(Action::Print)]);
     }
+    let only_deletes = search.actions.iter().all(|(action, _)| action.only_deletes());
+    let purpose = if only_deletes { Purpose::Deleting } else { Purpose::Any };
     for start in if starts.is_empty() { vec![".".into()] } else { starts.to_vec() } {
         let follows = args.words.iter().any(|word| listed("-H -L -follow", word)) && machine.is_directory(&start);
-        let unlisted = walk(machine, &if follows { start.child("") } else { start }, |machine, found| {
+        let unlisted = walk(machine, &if follows { start.child("") } else { start }, purpose, |machine, found| {
             let mut prunes = !machine.spend(cost);
             if found.depth >= search.depths.0 && !prunes {
                 search.holds(machine, &test, found, true, &mut prunes);

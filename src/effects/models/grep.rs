@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::processes::narrowed;
 use super::sed::script_and_files;
-use super::walk::{deferred, walk};
+use super::walk::{Purpose, deferred, walk};
 use crate::effects::command::{Args, Opt, attached, options, switch, value};
 use crate::effects::machine::{Machine, Status};
 use crate::effects::value::{Depth, HOLE, Source, Value};
@@ -102,8 +102,8 @@ fn run(machine: &mut Machine, args: &Args, kind: Kind) {
         |word: &&Value| kind == Kind::Git && word.is_known() && !has_wildcard(word) && machine.kind(word).is_none();
     let (revisions, paths) = paths.split_at(paths.iter().take_while(is_revision).count());
     let mut search = search_of(machine, args, kind, &pattern);
-    // An earlier commit may have a file that is no longer tracked.
-    search.skips_untracked &= revisions.iter().all(|revision| &**revision == "HEAD");
+    // A commit may have a file that is no longer tracked.
+    search.skips_untracked &= revisions.is_empty();
     let descends = kind != Kind::Grep || args.has_any(&[RECURSIVE, ON_DIRECTORIES.is("recurse")]);
     let searches_here = descends && paths.is_empty() && (kind != Kind::Ripgrep || machine.input().is_none());
     let here = [Value::from(".")];
@@ -208,6 +208,7 @@ fn search_of(machine: &Machine, args: &Args, kind: Kind, pattern: &Value) -> Sea
         skips_ignored: if kind == Kind::Grep { is_replaced } else { unrestricted == 0 && !args.has(IGNORED) },
         skips_untracked: kind == Kind::Git
             && !args.has_any(&[UNTRACKED, EVERYTHING])
+            && args.options.iter().all(|option| option.declared.is_some())
             && machine.memory.added.is_empty(),
         shows_neighbours: args.has(CONTEXT),
         filters: (!args.has(UNNAMED)).then(Vec::new),
@@ -230,7 +231,7 @@ fn search_of(machine: &Machine, args: &Args, kind: Kind, pattern: &Value) -> Sea
 fn list(machine: &mut Machine, args: &Args, search: &Search, paths: &[Value], deepest: usize) {
     let mut all = Vec::new();
     for path in paths {
-        let unlisted = walk(machine, path, |_, found| {
+        let unlisted = walk(machine, path, Purpose::Any, |_, found| {
             let name = found.path.base_name();
             let is_skipped = search.skips_hidden && (name.starts_with('.') || has_cache_name(name.as_ref()));
             let is_wanted = match found.kind {

@@ -7,9 +7,8 @@ use crate::effects::machine::Machine;
 use crate::effects::machine::memory::{Memory, Places, Saved};
 use crate::effects::value::{Depth, HOLE, Value};
 use crate::effects::{Extent, Hazard, Verb};
-use crate::workspace::files::FileKind;
 use crate::workspace::git::{Entry, Overlooked, Scope, State};
-use crate::workspace::{Layout, Repository, files};
+use crate::workspace::{Layout, Repository, files, normalised};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Discard {
@@ -58,9 +57,12 @@ pub(super) fn unclean(machine: &mut Machine, paths: &[Value], verb: Verb) -> Vec
         return Vec::new();
     };
     let Some(repository) = with_work(machine) else { return Vec::new() };
-    // To git, a link is a file of its own.
-    let is_plain = |path: &Value| !path.contains(['*', '?', '[', ':']) && machine.kind(path) != Some(FileKind::Link);
-    let plain_place = |path: &Value| if is_plain(path) { machine.place(path) } else { None };
+    // Git follows no link in a pathspec.
+    let plain_place = |path: &Value| {
+        let is_plain =
+            |place: &PathBuf| !path.contains(['*', '?', '[', ':']) && *place == normalised(&cwd.join(&**path));
+        machine.place(path).filter(is_plain)
+    };
     let places: Option<Vec<_>> = paths.iter().map(plain_place).collect();
     let specs = pathspecs(paths);
     let scope =

@@ -32,9 +32,8 @@ impl<'t> Evaluator<'t> {
     pub(super) fn bind(&mut self, target: Node<'t>, value: Datum<'t>, depth: usize) {
         match (target.kind(), value) {
             _ if depth > 8 => {}
-            ("identifier", value) if self.is_up_to.any() => {
-                let mut value = Datum::Text(value.text().obscured());
-                value.blame(self.is_up_to.and(self.uses));
+            ("identifier", mut value) if self.is_up_to.any() => {
+                value.forget(self.is_up_to.and(value.needs_rounds()));
                 self.variables.insert(self.spelling(target).into(), value);
             }
             ("identifier", value) => drop(self.variables.insert(self.spelling(target).into(), value)),

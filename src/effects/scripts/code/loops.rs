@@ -1,4 +1,5 @@
-//! Loops. Like the shell's, a script's long loop is first tried as one round, with an item that is not known.
+//! Loops. Like the shell's, a script's long loop is first tried with an item that is not known, and that will do
+//! if it only reads.
 
 use super::{Datum, Evaluator};
 use crate::effects::machine::Machine;
@@ -12,6 +13,14 @@ impl Datum<'_> {
             Self::List(items) => items.iter().map(Self::needs_rounds).fold(Loops::NONE, Loops::and),
             Self::Fields(fields) => fields.iter().map(|(_, item)| item.needs_rounds()).fold(Loops::NONE, Loops::and),
             Self::Name(_) | Self::Function(_) | Self::Truth(_) => Loops::NONE,
+        }
+    }
+
+    /// Unknown text in its place. Code stays what it is, so that calling it is still followed.
+    pub(super) fn forget(&mut self, loops: Loops) {
+        if !matches!(self, Self::Function(_) | Self::Name(_)) {
+            *self = Self::Text(self.text().obscured());
+            self.blame(loops);
         }
     }
 
@@ -38,9 +47,21 @@ impl<'t> Evaluator<'t> {
         let text = |item: &Datum| if let Datum::Text(text) = item { Some(text.clone()) } else { None };
         let texts: Vec<Value> = items.iter().map(text).collect::<Option<_>>().unwrap_or_default();
         let mut before = None;
-        let trial = |machine: &mut Machine, any| {
-            before = Some(self.clone());
-            round(self, machine, Datum::Text(any));
+        let trial = |machine: &mut Machine, any: Value| {
+            let before = before.insert(self.clone());
+            // What one round leaves for the next is not known. Rounds go on until that changes nothing more.
+            for _ in 0..texts.len() {
+                let earlier = self.variables.clone();
+                machine.depending_on(any.taint.needs_rounds, |machine| round(self, machine, Datum::Text(any.clone())));
+                for (name, datum) in &mut self.variables {
+                    if before.variables.get(name) != Some(datum) {
+                        datum.forget(any.taint.needs_rounds);
+                    }
+                }
+                if self.variables == earlier || !machine.spend(earlier.len() / 8) {
+                    break;
+                }
+            }
         };
         if machine.round_for_all(&texts, trial) {
             return;

@@ -19,7 +19,7 @@ use crate::effects::Hazard;
 use crate::effects::machine::{Machine, limits};
 use crate::effects::value::{Loops, Value};
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 enum Datum<'t> {
     /// A string or a path. Anything that cannot be worked out is unknown text.
     Text(Value),
@@ -113,7 +113,12 @@ impl Datum<'_> {
     }
 
     fn items(self) -> Vec<Self> {
-        if let Self::List(items) = self { items } else { vec![Self::Text(self.text().obscured())] }
+        let Self::List(items) = self else {
+            let mut item = Self::Text(self.text().obscured());
+            item.blame(self.needs_rounds());
+            return vec![item];
+        };
+        items
     }
 
     /// How much it costs to copy.

@@ -163,7 +163,7 @@ impl<'t> Evaluator<'t> {
         for arm in
             node.child_by_field_name("consequence").filter(|_| truth != Some(false)).into_iter().chain(alternatives)
         {
-            self.evaluate(machine, arm);
+            machine.depending_on(condition.needs_rounds(), |machine| drop(self.evaluate(machine, arm)));
             self.has_jumped &= truth == Some(true);
         }
         self.is_up_to = outer;
