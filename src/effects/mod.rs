@@ -1,13 +1,14 @@
 //! What a call would do, worked out without running any of it.
 //!
-//! Each layer uses only those before it. `effect`, `hazard`, `origin`, `search`, `stage` and `value` are the
-//! vocabulary.
+//! Each layer uses only those before it. `detail`, `effect`, `hazard`, `origin`, `search`, `stage` and `value`
+//! are the vocabulary.
 //! `machine` interprets shell, `command` reads a program's words by its row, `scripts` follows the files that programs
 //! run, `models` has the programs that need code, and `catalogue` has the rows. `programs`, `tools` and `written` put
 //! them to work. Nothing here knows of verdicts or harnesses.
 
 mod catalogue;
 mod command;
+mod detail;
 mod effect;
 mod hazard;
 mod machine;
@@ -26,13 +27,13 @@ use std::path::PathBuf;
 
 pub use catalogue::{programs, secret_options};
 pub use command::{Arity, Example, Opt, Program, Secret};
+use detail::{Depth, Detail, Loops};
 pub use effect::*;
 pub use hazard::Hazard;
 pub use machine::limits;
 use machine::{Disk, Machine};
 pub use origin::{Origin, Place, Run};
 pub use search::{Matcher, Search};
-use value::{Depth, Detail, Loops};
 pub use written::{CommandPattern, Likeness};
 
 use crate::call::Call;

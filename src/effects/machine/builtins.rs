@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use super::scope::{Jump, Status};
 use super::{Machine, conditions, directories, follow, getopts, printf};
-use crate::effects::value::{Depth, HOLE, Value};
+use crate::effects::detail::Depth;
+use crate::effects::value::{HOLE, Value};
 use crate::shell;
 use crate::text::listed;
 

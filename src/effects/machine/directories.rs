@@ -2,7 +2,8 @@
 
 use super::scope::{Scope, Status};
 use super::{Machine, limits};
-use crate::effects::value::{Depth, UNSET, Value};
+use crate::effects::detail::Depth;
+use crate::effects::value::{UNSET, Value};
 use crate::text::listed;
 use crate::workspace::normalised;
 

@@ -3,7 +3,8 @@
 use std::cell::Cell;
 
 use super::{Machine, limits};
-use crate::effects::value::{Depth, HOLE, Value};
+use crate::effects::detail::Depth;
+use crate::effects::value::{HOLE, Value};
 use crate::shell::Dialect;
 use crate::workspace::files::{FileKind, TooMany};
 

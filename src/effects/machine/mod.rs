@@ -42,9 +42,10 @@ pub use transfer::{TEMPORARY, Transfer};
 
 use memory::Memory;
 
+use super::detail::{Depth, Detail};
 use super::origin::{Conduct, Step};
 use super::stage::Stage;
-use super::value::{Depth, Detail, Value};
+use super::value::Value;
 use super::{Effect, Effects, Hazard, Kind, Origin, Run};
 use crate::call::{Call, Tool};
 use crate::shell::Span;

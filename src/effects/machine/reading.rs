@@ -6,7 +6,8 @@ use std::rc::Rc;
 use super::Machine;
 use super::disk::text_at;
 use super::locate::Located;
-use crate::effects::value::{Depth, Source, Value};
+use crate::effects::detail::Depth;
+use crate::effects::value::{Source, Value};
 use crate::effects::{Kind, Location, Search};
 use crate::workspace::{self, Last};
 

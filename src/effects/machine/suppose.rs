@@ -6,7 +6,8 @@ use std::collections::BTreeSet;
 use super::Machine;
 use super::memory::Memory;
 use super::overlay::Overlay;
-use crate::effects::value::{Depth, Value};
+use crate::effects::detail::Depth;
+use crate::effects::value::Value;
 use crate::effects::{Effect, Kind};
 
 fn identity(effect: &Effect) -> (&'static str, Cow<'_, str>) {

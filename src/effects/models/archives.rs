@@ -3,8 +3,9 @@
 use std::path::{Component, Path};
 
 use crate::effects::command::{Args, Opt, Role, Secret, Style, Syntax, options, switch, value};
+use crate::effects::detail::Depth;
 use crate::effects::machine::{Machine, Transfer, glob_matches};
-use crate::effects::value::{Depth, Source, Value};
+use crate::effects::value::{Source, Value};
 use crate::effects::{Extent, Verb};
 use crate::workspace::files::FileKind;
 use crate::workspace::{archive, is_within};

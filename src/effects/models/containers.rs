@@ -4,8 +4,9 @@ use std::path::Path;
 
 use crate::effects::Hazard::{ContainerEscape, RemoteFiles};
 use crate::effects::command::{Args, options, risk, switch, target, value};
+use crate::effects::detail::Depth;
 use crate::effects::machine::{Host, HostKind, Machine, Mount};
-use crate::effects::value::{Depth, Source, Value};
+use crate::effects::value::{Source, Value};
 use crate::effects::{Extent, Verb};
 use crate::text::listed;
 

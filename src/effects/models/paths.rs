@@ -1,8 +1,9 @@
 //! Programs whose output other commands take as paths or words. They are modelled, never run.
 
 use crate::effects::command::{Args, attached, options, switch, value};
+use crate::effects::detail::Depth;
 use crate::effects::machine::Machine;
-use crate::effects::value::{Depth, HOLE, Value};
+use crate::effects::value::{HOLE, Value};
 use crate::shell::unescape;
 use crate::workspace::files::FileKind;
 

@@ -1,9 +1,10 @@
 //! `rsync` and `scp`.
 
 use crate::effects::command::{Args, Role, dry_run, options, risk, switch, value};
+use crate::effects::detail::Depth;
 use crate::effects::machine::{Host, HostKind, Machine, glob_matches};
 use crate::effects::stage::Stage;
-use crate::effects::value::{Depth, Value};
+use crate::effects::value::Value;
 use crate::effects::{Extent, Hazard, Sink, Verb};
 
 options!(RSYNC {

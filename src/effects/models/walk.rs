@@ -1,7 +1,8 @@
 //! Going through a tree as a program would, once something depends on what it finds.
 
+use crate::effects::detail::Depth;
 use crate::effects::machine::Machine;
-use crate::effects::value::{Depth, HOLE, Value};
+use crate::effects::value::{HOLE, Value};
 use crate::workspace::files::{FileKind, MAX_FILES};
 use crate::workspace::has_cache_name;
 

@@ -5,10 +5,11 @@ use std::path::Path;
 
 pub use super::statements::Flavour;
 use super::statements::{self, Step};
+use crate::effects::detail::Depth;
 use crate::effects::machine::Machine;
 use crate::effects::machine::follow::follow;
 use crate::effects::stage::Stage;
-use crate::effects::value::{Depth, Source, Value};
+use crate::effects::value::{Source, Value};
 use crate::effects::{Extent, Hazard, Verb};
 use crate::workspace::archive::{self, MAX_UNPACKED_BYTES};
 use crate::workspace::files::MAX_TEXT_BYTES;

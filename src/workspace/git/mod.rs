@@ -6,9 +6,10 @@ mod objects;
 mod process;
 mod remembered;
 mod settings;
+mod steady;
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::{BTreeMap, BTreeSet, btree_map};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
@@ -21,15 +22,13 @@ pub use failure::Failure;
 pub use objects::Refs;
 pub use settings::Settings;
 
-use super::{Layout, Repository, is_within};
+use super::{Layout, Repository};
 use crate::store::SessionFiles;
 
 /// How long one call may wait for git in all.
 pub const PATIENCE: Duration = Duration::from_secs(3);
 /// Git compares every path with every pathspec, so past this many it is asked about everything.
 const MAX_PATHSPECS: usize = 100;
-/// A task that goes through many packages asks about each. Past this many, git is asked about all of them at once.
-const MAX_NARROW_QUESTIONS: usize = 4;
 
 /// Git failed, is missing or took too long. [`Git::failure`] says which.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -89,15 +88,7 @@ pub struct Git {
     program: OnceCell<Option<PathBuf>>,
     /// Where settings are remembered from one call to the next.
     session: Option<SessionFiles>,
-    steady: RefCell<Option<Steady>>,
-}
-
-/// What git has said while nothing is being changed.
-#[derive(Default)]
-struct Steady {
-    /// By the command's words and its input.
-    answers: BTreeMap<(Vec<OsString>, Vec<u8>), Output>,
-    narrow_questions: BTreeSet<Vec<PathBuf>>,
+    steady: RefCell<Option<steady::Steady>>,
 }
 
 impl Git {
@@ -110,31 +101,16 @@ impl Git {
         Self { session, ..Self::with_patience(PATIENCE) }
     }
 
-    /// Runs `work`, which changes nothing, and so puts each question to git only once.
-    pub fn steadily<T>(&self, work: impl FnOnce() -> T) -> T {
-        self.steady.replace(Some(Steady::default()));
-        let result = work();
-        self.steady.take();
-        result
-    }
-
     /// The first thing that went wrong.
     pub fn failure(&self) -> Option<&Failure> {
         self.failure.get()
     }
 
     pub fn status(&self, repository: &Repository, scope: Scope) -> Result<Vec<Entry>, NoAnswer> {
-        if let Scope::Paths(paths @ [_, ..]) = scope
-            && paths.len() <= MAX_PATHSPECS
-            && self.is_one_of_many(paths)
+        if let Scope::Paths(paths) = scope
+            && let Some(entries) = self.part_of_whole_status(repository, paths)?
         {
-            let mut all = self.status(repository, Scope::Paths(&[]))?;
-            // What is inside an untracked or an ignored directory is listed only when it is asked for.
-            let hides = |entry: &Entry| paths.iter().any(|path| is_within(path, &entry.path) && *path != entry.path);
-            if !all.iter().any(hides) {
-                all.retain(|entry| paths.iter().any(|path| is_within(&entry.path, path)));
-                return Ok(all);
-            }
+            return Ok(entries);
         }
         let mut status = self.without_filters(repository, scope.directory(repository))?;
         status.args(["status", "--porcelain", "-z", "-unormal", "--no-renames"]);
@@ -143,15 +119,6 @@ impl Git {
         let entry =
             |record: &[u8]| Some(Entry { state: state(record.get(..2)?), path: repository.join(record.get(3..)?) });
         self.without_clean_lfs_files(repository, scope.narrow(records(&output).filter_map(entry), |entry| &entry.path))
-    }
-
-    fn is_one_of_many(&self, question: &[PathBuf]) -> bool {
-        self.steady.borrow_mut().as_mut().is_some_and(|Steady { narrow_questions: asked, .. }| {
-            if asked.len() < MAX_NARROW_QUESTIONS {
-                asked.insert(question.into());
-            }
-            !asked.contains(question)
-        })
     }
 
     /// What `git ls-files` lists with `options`.
@@ -300,34 +267,22 @@ impl Git {
         input: &[u8],
         answers: &[i32],
     ) -> Result<Output, NoAnswer> {
-        let mut steady = self.steady.borrow_mut();
-        let Some(Steady { answers: known, .. }) = steady.as_mut() else {
-            return self.start(repository, command, input, answers);
-        };
-        match known.entry((command.get_args().map(Into::into).collect(), input.into())) {
-            btree_map::Entry::Occupied(known) => Ok(known.get().clone()),
-            btree_map::Entry::Vacant(new) => Ok(new.insert(self.start(repository, command, input, answers)?).clone()),
-        }
-    }
-
-    fn start(
-        &self,
-        repository: &Repository,
-        command: &mut Command,
-        input: &[u8],
-        answers: &[i32],
-    ) -> Result<Output, NoAnswer> {
-        let (start, patience) = (Instant::now(), self.patience.get());
-        let output =
-            if patience.is_zero() { Err(ErrorKind::TimedOut.into()) } else { process::run(command, input, patience) };
-        self.patience.set(patience.saturating_sub(start.elapsed()));
-        let why = match output {
-            Ok(output) if is_answer(&output, answers) => return Ok(output),
-            Ok(output) => failure::complaint(&output),
-            Err(error) if error.kind() == ErrorKind::TimedOut => "it took too long".into(),
-            Err(error) => error.to_string(),
-        };
-        Err(self.fail(repository, &why))
+        self.once(command, input, |command| {
+            let (start, patience) = (Instant::now(), self.patience.get());
+            let output = if patience.is_zero() {
+                Err(ErrorKind::TimedOut.into())
+            } else {
+                process::run(command, input, patience)
+            };
+            self.patience.set(patience.saturating_sub(start.elapsed()));
+            let why = match output {
+                Ok(output) if is_answer(&output, answers) => return Ok(output),
+                Ok(output) => failure::complaint(&output),
+                Err(error) if error.kind() == ErrorKind::TimedOut => "it took too long".into(),
+                Err(error) => error.to_string(),
+            };
+            Err(self.fail(repository, &why))
+        })
     }
 
     fn fail(&self, repository: &Repository, why: &str) -> NoAnswer {

@@ -3,8 +3,9 @@
 use super::{History, history, remedy, repository, worktree};
 use crate::effects::Hazard;
 use crate::effects::command::{Args, attached, options, risk, switch, value};
+use crate::effects::detail::Depth;
 use crate::effects::machine::Machine;
-use crate::effects::value::{Depth, Value};
+use crate::effects::value::Value;
 use crate::workspace::Repository;
 
 options!(BRANCH {

@@ -3,8 +3,9 @@
 use super::worktree::{Discard, discard, is_sweep, unclean, unstage};
 use super::{checkouts, pathspecs, repository, settings};
 use crate::effects::command::{Args, dry_run, options, switch, value};
+use crate::effects::detail::Depth;
 use crate::effects::machine::{Machine, glob_matches};
-use crate::effects::value::{Depth, Value};
+use crate::effects::value::Value;
 use crate::effects::{Extent, Verb};
 use crate::workspace::Repository;
 use crate::workspace::git::{Entry, Scope, State};

@@ -3,9 +3,10 @@
 use super::{pathspecs, repository, top_level};
 use crate::effects::Hazard;
 use crate::effects::command::{Args, options, switch, value};
+use crate::effects::detail::Depth;
 use crate::effects::machine::Machine;
 use crate::effects::models::walk::deferred;
-use crate::effects::value::{Depth, Value};
+use crate::effects::value::Value;
 use crate::workspace::Repository;
 use crate::workspace::git::{Scope, State};
 

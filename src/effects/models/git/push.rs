@@ -4,9 +4,10 @@ use std::cell::LazyCell;
 
 use super::{branches, repository, settings};
 use crate::effects::command::{Args, attached, dry_run, options, risk, switch, value};
+use crate::effects::detail::Depth;
 use crate::effects::machine::Machine;
 use crate::effects::stage::Stage;
-use crate::effects::value::{Depth, Value};
+use crate::effects::value::Value;
 use crate::effects::{Hazard, Kind};
 use crate::text::listed;
 use crate::workspace::Repository;

@@ -3,9 +3,10 @@
 use super::{History, history, remedy, repository, top_level, worktree};
 use crate::effects::Hazard;
 use crate::effects::command::{Args, options, switch, value};
+use crate::effects::detail::Depth;
 use crate::effects::machine::Machine;
 use crate::effects::machine::memory::Saved;
-use crate::effects::value::{Depth, Value};
+use crate::effects::value::Value;
 use crate::workspace::git::Scope;
 
 options!(STASH {

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::{pathspecs, repository};
+use crate::effects::detail::Depth;
 use crate::effects::machine::Machine;
 use crate::effects::machine::memory::{Memory, Places, Saved};
-use crate::effects::value::{Depth, HOLE, Value};
+use crate::effects::value::{HOLE, Value};
 use crate::effects::{Extent, Hazard, Verb};
 use crate::workspace::git::{Entry, Overlooked, Scope, State};
 use crate::workspace::{Layout, Repository, files, normalised};

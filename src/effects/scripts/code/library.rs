@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use super::calls::PATH_METHODS;
 use super::{Datum, Evaluator};
+use crate::effects::detail::Depth;
 use crate::effects::machine::Machine;
 use crate::effects::scripts::sql::Database;
-use crate::effects::value::{Depth, HOLE, Value};
+use crate::effects::value::{HOLE, Value};
 use crate::effects::{Extent, Sink, Verb};
 use crate::text::listed;
 use crate::workspace::files::FileKind;

@@ -2,8 +2,9 @@
 //! if it only reads.
 
 use super::{Datum, Evaluator};
+use crate::effects::detail::Loops;
 use crate::effects::machine::Machine;
-use crate::effects::value::{Loops, Value};
+use crate::effects::value::Value;
 
 impl Datum<'_> {
     /// More of it would be known, had these been gone through item by item.

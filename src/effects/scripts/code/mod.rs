@@ -16,8 +16,9 @@ use tree_sitter::{Node, Parser};
 
 use super::Language;
 use crate::effects::Hazard;
+use crate::effects::detail::Loops;
 use crate::effects::machine::{Machine, limits};
-use crate::effects::value::{Loops, Value};
+use crate::effects::value::Value;
 
 #[derive(Clone, PartialEq)]
 enum Datum<'t> {
