@@ -1,11 +1,9 @@
 //! Giving names their values: assignments, patterns, definitions and imports.
 
-use super::syntax::children;
+use super::tree::Node;
 use super::{Datum, Evaluator};
 use crate::effects::machine::Machine;
 use crate::effects::value::Value;
-use tree_sitter::Node;
-
 impl<'t> Evaluator<'t> {
     pub(super) fn look_up(&mut self, machine: &Machine, name: &str) -> Datum<'t> {
         let file = || machine.origin().files().next().map_or_else(Value::unknown, |(file, _)| file.into());
@@ -24,7 +22,7 @@ impl<'t> Evaluator<'t> {
     }
 
     pub(super) fn bind_field(&mut self, node: Node<'t>, field: &str, value: Datum<'t>) {
-        if let Some(target) = node.child_by_field_name(field) {
+        if let Some(target) = node.field(field) {
             self.bind(target, value, 0);
         }
     }
@@ -38,11 +36,8 @@ impl<'t> Evaluator<'t> {
             }
             ("identifier", value) => drop(self.variables.insert(self.spelling(target).into(), value)),
             ("object_pattern", value) => {
-                for part in children(target) {
-                    let (key, name) = (
-                        part.child_by_field_name("key").unwrap_or(part),
-                        part.child_by_field_name("value").unwrap_or(part),
-                    );
+                for part in target.children() {
+                    let (key, name) = (part.field("key").unwrap_or(part), part.field("value").unwrap_or(part));
                     let member = if let Datum::Name(module) = &value {
                         Datum::Name(format!("{module}.{}", self.spelling(key)))
                     } else {
@@ -53,36 +48,32 @@ impl<'t> Evaluator<'t> {
             }
             ("pattern_list" | "tuple_pattern" | "array_pattern", value) => {
                 let (rest, mut items) = (Datum::Text(value.text().obscured()), value.items().into_iter());
-                children(target)
-                    .into_iter()
+                target
+                    .children()
                     .for_each(|part| self.bind(part, items.next().unwrap_or_else(|| rest.clone()), depth + 1));
             }
             ("attribute" | "member_expression" | "subscript" | "subscript_expression", _) => {}
-            (_, value) => {
-                target.named_child(0).into_iter().for_each(|inner| self.bind(inner, value.clone(), depth + 1))
-            }
+            (_, value) => target.first_child().into_iter().for_each(|inner| self.bind(inner, value.clone(), depth + 1)),
         }
     }
 
     pub(super) fn define(&mut self, function: Node<'t>) {
-        if let Some(name) = function.child_by_field_name("name").map(|name| self.spelling(name)) {
+        if let Some(name) = function.field("name").map(|name| self.spelling(name)) {
             self.methods.insert(name.into(), function);
             self.variables.insert(name.into(), Datum::Function(function));
         }
     }
 
     pub(super) fn import(&mut self, node: Node<'t>) {
-        let module = node
-            .child_by_field_name("module_name")
-            .or(node.child_by_field_name("source"))
-            .map(|name| super::library::module(self.spelling(name)));
-        let mut waiting = children(node);
+        let module =
+            node.field("module_name").or(node.field("source")).map(|name| super::library::module(self.spelling(name)));
+        let mut waiting = Vec::from_iter(node.children());
         while let Some(part) = waiting.pop() {
-            let name = self.spelling(part.child_by_field_name("name").unwrap_or(part));
-            let local = part.child_by_field_name("alias").map_or(name, |alias| self.spelling(alias));
+            let name = self.spelling(part.field("name").unwrap_or(part));
+            let local = part.field("alias").map_or(name, |alias| self.spelling(alias));
             let full = match (part.kind(), &module) {
                 ("import_clause" | "named_imports" | "namespace_import", _) => {
-                    waiting.extend(children(part));
+                    waiting.extend(part.children());
                     continue;
                 }
                 ("identifier", Some(module)) => module.clone(),

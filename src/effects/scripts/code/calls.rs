@@ -1,9 +1,8 @@
 //! Calls and members: the code's own functions, and the methods of strings, paths, lists and files.
 
-use tree_sitter::Node;
-
 use super::library::{self, Arguments};
-use super::syntax::{children, fill};
+use super::syntax::fill;
+use super::tree::Node;
 use super::{Datum, Evaluator, Language};
 use crate::effects::Verb;
 use crate::effects::machine::{Machine, TEMPORARY};
@@ -33,9 +32,7 @@ impl<'t> Evaluator<'t> {
     }
 
     fn member_name(&self, node: Node<'t>) -> &'t str {
-        node.child_by_field_name("attribute")
-            .or(node.child_by_field_name("property"))
-            .map_or("", |name| self.spelling(name))
+        node.field("attribute").or(node.field("property")).map_or("", |name| self.spelling(name))
     }
 
     pub(super) fn property(&mut self, machine: &Machine, object: Datum<'t>, name: &str) -> Datum<'t> {
@@ -75,13 +72,13 @@ impl<'t> Evaluator<'t> {
     }
 
     pub(super) fn call(&mut self, machine: &mut Machine, node: Node<'t>) -> Datum<'t> {
-        let Some(callee) = node.child_by_field_name("function").or(node.child_by_field_name("constructor")) else {
+        let Some(callee) = node.field("function").or(node.field("constructor")) else {
             return Datum::unknown();
         };
         let is_method = matches!(callee.kind(), "attribute" | "member_expression");
         let target = if is_method { self.field(machine, callee, "object") } else { self.evaluate(machine, callee) };
         let arguments = self.arguments_of(machine, node);
-        machine.at_line(node.start_position().row + 1);
+        machine.at_line(node.line());
         let name = self.member_name(callee);
         match if is_method && matches!(target, Datum::Name(_) | Datum::Fields(_)) {
             (self.property(machine, target, name), None)
@@ -98,9 +95,13 @@ impl<'t> Evaluator<'t> {
 
     fn arguments_of(&mut self, machine: &mut Machine, call: Node<'t>) -> Arguments<'t> {
         let mut arguments = Arguments::default();
-        let Some(list) = call.child_by_field_name("arguments") else { return arguments };
-        for node in if matches!(list.kind(), "argument_list" | "arguments") { children(list) } else { vec![list] } {
-            match (node.kind(), node.child_by_field_name("name")) {
+        let Some(list) = call.field("arguments") else { return arguments };
+        for node in if matches!(list.kind(), "argument_list" | "arguments") {
+            Vec::from_iter(list.children())
+        } else {
+            vec![list]
+        } {
+            match (node.kind(), node.field("name")) {
                 ("keyword_argument", Some(name)) => {
                     arguments.named.push((self.spelling(name).into(), self.field(machine, node, "value")))
                 }
@@ -139,13 +140,13 @@ impl<'t> Evaluator<'t> {
     }
 
     pub(super) fn apply(&mut self, machine: &mut Machine, function: Node<'t>, arguments: Vec<Datum<'t>>) -> Datum<'t> {
-        if self.running.contains(&function.id()) || !machine.spend(self.variables.len() / 8) {
+        if self.running.contains(&function) || !machine.spend(self.variables.len() / 8) {
             return Datum::unknown();
         }
         let parameters = function
-            .child_by_field_name("parameters")
-            .map(children)
-            .or(function.child_by_field_name("parameter").map(|one| vec![one]));
+            .field("parameters")
+            .map(|list| Vec::from_iter(list.children()))
+            .or(function.field("parameter").map(|one| vec![one]));
         let (outer, returned, mut arguments) = (self.variables.clone(), self.returned.take(), arguments.into_iter());
         // Its variables end with it.
         let is_up_to = std::mem::take(&mut self.is_up_to);
@@ -153,7 +154,7 @@ impl<'t> Evaluator<'t> {
             let value = arguments.next().unwrap_or_else(|| self.field(machine, parameter, "value"));
             self.bind(parameter, value, 0);
         }
-        self.running.push(function.id());
+        self.running.push(function);
         let value = self.field(machine, function, "body");
         self.running.pop();
         (self.variables, self.has_jumped, self.is_up_to) = (outer, false, is_up_to);

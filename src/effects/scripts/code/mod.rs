@@ -8,11 +8,13 @@ mod calls;
 mod library;
 mod loops;
 mod syntax;
+mod tree;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use tree_sitter::{Node, Parser};
+use tree::{Node, Tree};
+use tree_sitter::Parser;
 
 use super::Language;
 use crate::effects::Hazard;
@@ -44,7 +46,7 @@ struct Evaluator<'t> {
     variables: BTreeMap<String, Datum<'t>>,
     /// Methods, by name alone.
     methods: BTreeMap<String, Node<'t>>,
-    running: Vec<usize>,
+    running: Vec<Node<'t>>,
     /// What the running function returns, and whether it or the loop's round has surely ended.
     returned: Option<Datum<'t>>,
     has_jumped: bool,
@@ -78,7 +80,8 @@ pub fn run(machine: &mut Machine, language: Language, source: &Value, arguments:
     if parser.set_language(&grammar.into()).is_err() || !machine.spend(source.len() / 2) {
         return;
     }
-    let Some(tree) = parser.parse(&**source, None) else { return };
+    let Some(parsed) = parser.parse(&**source, None) else { return };
+    let tree = Tree::of(&parsed);
     let (variables, methods, read) = Default::default();
     let mut evaluator = Evaluator {
         source,
@@ -94,7 +97,7 @@ pub fn run(machine: &mut Machine, language: Language, source: &Value, arguments:
         uses: Loops::NONE,
         is_up_to: Loops::NONE,
     };
-    machine.subshell(|machine| drop(evaluator.evaluate(machine, tree.root_node())));
+    machine.subshell(|machine| drop(evaluator.evaluate(machine, tree.root())));
 }
 
 impl Datum<'_> {

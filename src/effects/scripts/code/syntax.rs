@@ -1,23 +1,18 @@
 //! Evaluating statements and expressions. The two grammars name their nodes differently, so arms list both names.
 
-use tree_sitter::Node;
-
+use super::tree::Node;
 use super::{Datum, Evaluator, Language};
 use crate::effects::machine::Machine;
 use crate::effects::value::Value;
 use crate::shell::unescape;
 
-pub(super) fn children(node: Node) -> Vec<Node> {
-    node.named_children(&mut node.walk()).filter(|child| child.kind() != "comment").collect()
-}
-
 impl<'t> Evaluator<'t> {
     pub(super) fn spelling(&self, node: Node) -> &'t str {
-        self.source.get(node.byte_range()).unwrap_or_default()
+        self.source.get(node.bytes()).unwrap_or_default()
     }
 
     pub(super) fn field(&mut self, machine: &mut Machine, node: Node<'t>, name: &str) -> Datum<'t> {
-        node.child_by_field_name(name).map_or_else(Datum::unknown, |child| self.evaluate(machine, child))
+        node.field(name).map_or_else(Datum::unknown, |child| self.evaluate(machine, child))
     }
 
     pub(super) fn evaluate(&mut self, machine: &mut Machine, node: Node<'t>) -> Datum<'t> {
@@ -50,7 +45,7 @@ impl<'t> Evaluator<'t> {
             "lambda" | "arrow_function" | "function_expression" => return Datum::Function(node),
             "list" | "tuple" | "set" | "array" | "expression_list" => {
                 let mut items = Vec::new();
-                for child in children(node) {
+                for child in node.children() {
                     let item = self.evaluate(machine, child);
                     if matches!(child.kind(), "list_splat" | "spread_element") {
                         items.extend(item.items())
@@ -62,14 +57,11 @@ impl<'t> Evaluator<'t> {
             }
             "object" | "dictionary" => {
                 let key = |this: &Self, pair: Node| {
-                    this.spelling(pair.child_by_field_name("key").unwrap_or(pair)).trim_matches(['"', '\'']).to_owned()
+                    this.spelling(pair.field("key").unwrap_or(pair)).trim_matches(['"', '\'']).to_owned()
                 };
                 return Datum::Fields(
-                    children(node)
-                        .into_iter()
-                        .map(|pair| {
-                            (key(self, pair), self.evaluate(machine, pair.child_by_field_name("value").unwrap_or(pair)))
-                        })
+                    node.children()
+                        .map(|pair| (key(self, pair), self.evaluate(machine, pair.field("value").unwrap_or(pair))))
                         .collect(),
                 );
             }
@@ -91,7 +83,7 @@ impl<'t> Evaluator<'t> {
             | "spread_element"
             | "as_expression"
             | "non_null_expression" => {
-                return children(node).first().map_or_else(Datum::unknown, |inner| self.evaluate(machine, *inner));
+                return node.first_child().map_or_else(Datum::unknown, |inner| self.evaluate(machine, inner));
             }
             "assignment" | "assignment_expression" => self.assign(machine, node, "left", "right"),
             "variable_declarator" | "named_expression" => self.assign(machine, node, "name", "value"),
@@ -104,7 +96,7 @@ impl<'t> Evaluator<'t> {
                 );
             }
             "as_pattern" => {
-                let value = children(node).first().map_or_else(Datum::unknown, |value| self.evaluate(machine, *value));
+                let value = node.first_child().map_or_else(Datum::unknown, |value| self.evaluate(machine, value));
                 self.bind_field(node, "alias", value);
             }
             "import_statement" | "import_from_statement" => self.import(node),
@@ -112,15 +104,15 @@ impl<'t> Evaluator<'t> {
             "decorated_definition" => {
                 // A decorator may register the function to be run, as command-line libraries do.
                 self.field(machine, node, "definition");
-                let is_command = children(node)
-                    .iter()
-                    .any(|child| child.kind() == "decorator" && self.spelling(*child).contains("command"));
-                if let Some(function) = node.child_by_field_name("definition").filter(|_| is_command) {
+                let is_command = node
+                    .children()
+                    .any(|child| child.kind() == "decorator" && self.spelling(child).contains("command"));
+                if let Some(function) = node.field("definition").filter(|_| is_command) {
                     self.apply(machine, function, Vec::new());
                 }
             }
             "if_statement" | "elif_clause" => self.conditional(machine, node),
-            "for_statement" | "for_in_statement" if node.child_by_field_name("right").is_some() => {
+            "for_statement" | "for_in_statement" if node.field("right").is_some() => {
                 let items = self.field(machine, node, "right").items();
                 self.for_each(machine, items, |code, machine, item| {
                     code.bind_field(node, "left", item);
@@ -129,7 +121,7 @@ impl<'t> Evaluator<'t> {
                 });
             }
             "return_statement" | "continue_statement" => {
-                let value = children(node).first().map(|value| self.evaluate(machine, *value));
+                let value = node.first_child().map(|value| self.evaluate(machine, value));
                 self.returned = match (self.returned.take(), value) {
                     (Some(earlier), Some(value)) => Some(Datum::Text(earlier.text().or(&value.text()))),
                     (earlier, value) => value.or(earlier),
@@ -143,11 +135,10 @@ impl<'t> Evaluator<'t> {
 
     /// Evaluates the children of a node that has no meaning of its own here.
     fn others(&mut self, machine: &mut Machine, node: Node<'t>, may_be_skipped: bool) -> Datum<'t> {
-        let children = children(node);
         // JavaScript's functions can be called above the place where they stand.
-        children.iter().filter(|child| child.kind() == "function_declaration").for_each(|child| self.define(*child));
+        node.children().filter(|child| child.kind() == "function_declaration").for_each(|child| self.define(child));
         let mut result = Value::unknown();
-        for child in children {
+        for child in node.children() {
             result.taint.add(&self.evaluate(machine, child).text().obscured().taint);
             self.has_jumped &= !may_be_skipped;
         }
@@ -158,11 +149,8 @@ impl<'t> Evaluator<'t> {
         let (condition, outer) = (self.field(machine, node, "condition"), self.is_up_to);
         let truth = if let Datum::Truth(truth) = condition { Some(truth) } else { None };
         self.is_up_to = outer.and(condition.needs_rounds());
-        let alternatives: Vec<_> =
-            node.children_by_field_name("alternative", &mut node.walk()).filter(|_| truth != Some(true)).collect();
-        for arm in
-            node.child_by_field_name("consequence").filter(|_| truth != Some(false)).into_iter().chain(alternatives)
-        {
+        let alternatives: Vec<_> = node.fields("alternative").filter(|_| truth != Some(true)).collect();
+        for arm in node.field("consequence").filter(|_| truth != Some(false)).into_iter().chain(alternatives) {
             machine.depending_on(condition.needs_rounds(), |machine| drop(self.evaluate(machine, arm)));
             self.has_jumped &= truth == Some(true);
         }
@@ -171,16 +159,14 @@ impl<'t> Evaluator<'t> {
 
     fn string(&mut self, machine: &mut Machine, node: Node<'t>, mut is_raw: bool) -> Value {
         let mut text = Value::default();
-        for part in children(node) {
+        for part in node.children() {
             match part.kind() {
                 "string_start" => is_raw = self.spelling(part).contains(['r', 'R']),
                 "string_end" => {}
                 "string" => text.push(&self.string(machine, part, false)),
                 "interpolation" | "template_substitution" => {
                     text.push(
-                        &children(part)
-                            .first()
-                            .map_or_else(Value::unknown, |inner| self.evaluate(machine, *inner).text()),
+                        &part.first_child().map_or_else(Value::unknown, |inner| self.evaluate(machine, inner).text()),
                     );
                 }
                 _ if is_raw => text.push_str(self.spelling(part)),
@@ -194,17 +180,17 @@ impl<'t> Evaluator<'t> {
         // A long chain such as `a + b + c` leans left, so it is walked down rather than recursed into.
         let mut spine = vec![node];
         while let Some(left) =
-            spine.last().and_then(|last| last.named_child(0)).filter(|left| left.kind() == node.kind())
+            spine.last().and_then(|last| last.first_child()).filter(|left| left.kind() == node.kind())
         {
             spine.push(left);
         }
         let mut left = spine
             .last()
-            .and_then(|last| last.named_child(0))
+            .and_then(|last| last.first_child())
             .map_or_else(Datum::unknown, |first| self.evaluate(machine, first));
         for node in spine.into_iter().rev() {
-            let [first, .., last] = children(node)[..] else { continue };
-            let operator = self.source.get(first.end_byte()..last.start_byte()).unwrap_or_default().trim();
+            let [first, .., last] = Vec::from_iter(node.children())[..] else { continue };
+            let operator = self.source.get(first.bytes().end..last.bytes().start).unwrap_or_default().trim();
             let right = self.evaluate(machine, last);
             left = self.operate(operator, left, right);
             if !machine.spend_on(&left.text()) {
@@ -238,7 +224,7 @@ impl<'t> Evaluator<'t> {
     }
 
     fn subscript(&mut self, machine: &mut Machine, node: Node<'t>) -> Datum<'t> {
-        let [container, index] = children(node)[..] else { return self.others(machine, node, true) };
+        let [container, index] = Vec::from_iter(node.children())[..] else { return self.others(machine, node, true) };
         let (container, key) = (self.evaluate(machine, container), self.evaluate(machine, index).text());
         let from = self.spelling(index).strip_suffix(':').and_then(|start| start.parse().ok());
         if container.size() > 1 {
@@ -254,7 +240,7 @@ impl<'t> Evaluator<'t> {
     }
 
     fn comprehension(&mut self, machine: &mut Machine, node: Node<'t>) -> Datum<'t> {
-        let clauses = children(node);
+        let clauses = Vec::from_iter(node.children());
         let Some(source) = clauses.iter().find(|clause| clause.kind() == "for_in_clause") else {
             return Datum::unknown();
         };
@@ -262,7 +248,7 @@ impl<'t> Evaluator<'t> {
         for item in self.field(machine, *source, "right").items() {
             self.bind_field(*source, "left", item);
             let mut tests =
-                clauses.iter().filter(|clause| clause.kind() == "if_clause").filter_map(|clause| clause.named_child(0));
+                clauses.iter().filter(|clause| clause.kind() == "if_clause").filter_map(|clause| clause.first_child());
             if !tests.any(|test| matches!(self.evaluate(machine, test), Datum::Truth(false))) {
                 results.push(self.field(machine, node, "body"));
             }
