@@ -81,7 +81,8 @@ fn no_secret_in_gits_settings_is_stored() {
 #[test]
 fn a_remembered_filter_is_still_switched_off() {
     let world = settled(
-        "git config filter.spy.clean 'touch ~/ran; cat' && echo '* filter=spy' > .git/info/attributes && touch README.md",
+        "git config filter.spy.clean 'touch ~/ran; cat' && echo '* filter=spy' > .git/info/attributes
+         touch README.md",
     );
     for _ in 0..2 {
         world.stops("git reset --hard", "src/app.py");

@@ -1,6 +1,6 @@
 //! What the disk has answered about one call. Scripts ask the same things over and over.
 //!
-//! It lasts no longer than that, and so is not the workspace's own: a call is worked out afresh once a human has answered.
+//! It is not the workspace's own, because a call is worked out afresh once a human has answered.
 
 use std::cell::RefCell;
 use std::ffi::OsString;

@@ -22,7 +22,7 @@ pub(super) struct Found {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Purpose {
-    /// What is found is deleted, and nothing else comes of it. So a large cache such as `node_modules` need not be walked.
+    /// What is found is deleted, and nothing else comes of it. So a large cache need not be walked.
     Deleting,
     Any,
 }
